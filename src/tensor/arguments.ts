@@ -1,0 +1,264 @@
+/**
+ * The one place where numeric arguments are read and checked. Every reader takes the argument's name for its errors,
+ * and all but `readTable` return a copy that the caller owns.
+ */
+import { badNumber, checkCount, outOfRange, wrongType } from "./errors.js";
+import { checkedSize, formatShape, rowMajorStride, type Shape, sizeOf } from "./shape.js";
+import { Tensor } from "./tensor.js";
+
+/** Any typed array of numbers. */
+export type NumericArray =
+  | Float64Array
+  | Float32Array
+  | Int32Array
+  | Uint32Array
+  | Int16Array
+  | Uint16Array
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray;
+
+/** ndarray's layout. Without `stride` it is row-major. */
+export interface Strided {
+  readonly data: ArrayLike<number>;
+  readonly shape: readonly number[];
+  readonly stride?: readonly number[];
+  readonly offset?: number;
+}
+
+/** An array of numbers, a typed array, or a tensor or ndarray with one axis. */
+export type Vector = readonly number[] | NumericArray | Strided;
+
+/** An array of rows, or a tensor or ndarray with two axes. */
+export type Matrix = readonly Vector[] | Strided;
+
+type Layout = Required<Strided>;
+
+const { isFinite: isFiniteNumber, isInteger } = Number;
+const MAX_AXES = 32;
+
+function isList(value: unknown): value is ArrayLike<number> {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+}
+
+/** Whether `data` is of a kind that cannot hold anything but finite numbers. */
+function holdsIntegers(data: ArrayLike<number>): boolean {
+  return ArrayBuffer.isView(data) && /^(Int|Uint)/.test((data as NumericArray)[Symbol.toStringTag]);
+}
+
+/** A list of axis lengths. */
+export function readShape(value: unknown, name: string): number[] {
+  if (!isList(value)) throw wrongType(name, value, "an array of axis lengths");
+  if (value.length > MAX_AXES) throw outOfRange(name, value, `at most ${MAX_AXES} axes`);
+  const shape = Array.from(value);
+  for (let axis = 0; axis < shape.length; axis++) {
+    const length = shape[axis];
+    if (!isInteger(length) || length < 0) throw badNumber(`${name}[${axis}]`, length, "a whole number, at least 0");
+  }
+  checkedSize(shape);
+  return shape;
+}
+
+/** The layout of a tensor or ndarray, checked to stay within its data; undefined for any other value. */
+function stridedLayout(value: unknown, name: string): Layout | undefined {
+  if (value instanceof Tensor) return value;
+  if (typeof value !== "object" || value === null || !("data" in value && "shape" in value)) return undefined;
+  const given = value as Strided;
+  const { data, offset = 0 } = given;
+  if (!isList(data)) throw wrongType(`${name}.data`, data, "a typed array");
+  const shape = readShape(given.shape, `${name}.shape`);
+  if (!isInteger(offset)) throw badNumber(`${name}.offset`, offset, "a whole number");
+  if (given.stride === undefined && given.offset === undefined) {
+    checkCount(`${name}.data`, data.length, sizeOf(shape), "value");
+  }
+  const stride = given.stride ?? rowMajorStride(shape);
+  if (!isList(stride) || stride.length !== shape.length || !stride.every(isInteger)) {
+    throw wrongType(`${name}.stride`, stride, `${shape.length} whole numbers`);
+  }
+  const reach = shape.map((length, axis) => (length - 1) * stride[axis]);
+  const first = reach.reduce((index, step) => index + Math.min(step, 0), offset);
+  const last = reach.reduce((index, step) => index + Math.max(step, 0), offset);
+  if (sizeOf(shape) > 0 && (first < 0 || last >= data.length)) {
+    throw new RangeError(`${name} reaches data[${first < 0 ? first : last}]; expected indices below ${data.length}`);
+  }
+  return { data, shape, stride, offset };
+}
+
+function layoutWithAxes(value: unknown, name: string, axes: number, expected: string): Layout {
+  const layout = stridedLayout(value, name);
+  if (layout === undefined) throw wrongType(name, value, expected);
+  if (layout.shape.length !== axes) {
+    throw new RangeError(`${name} has shape ${formatShape(layout.shape)}; expected ${expected}`);
+  }
+  return layout;
+}
+
+/** The entries of a vector, unchecked, as a list that may be the argument itself. */
+export function vectorEntries(value: unknown, name: string): ArrayLike<number> {
+  if (isList(value)) return value;
+  const { data, shape, stride, offset } = layoutWithAxes(value, name, 1, "a vector of numbers");
+  const entries: number[] = [];
+  for (let i = 0; i < shape[0]; i++) entries.push(data[offset + i * stride[0]]);
+  return entries;
+}
+
+/** The index of the first of `count` entries that is not a finite number, or -1. */
+function firstNonFinite(data: ArrayLike<number>, start: number, step: number, count: number): number {
+  for (let i = 0; i < count; i++) if (!isFiniteNumber(data[start + i * step])) return i;
+  return -1;
+}
+
+function finiteEntries(value: unknown, name: string, length?: number): ArrayLike<number> {
+  const entries = vectorEntries(value, name);
+  checkCount(name, entries.length, length, "value");
+  const bad = firstNonFinite(entries, 0, 1, entries.length);
+  if (bad >= 0) throw badNumber(`${name}[${bad}]`, entries[bad]);
+  return entries;
+}
+
+/** A vector of finite numbers, of the given length if there is one. */
+export function readVector(value: unknown, name: string, length?: number): Float64Array {
+  return new Float64Array(finiteEntries(value, name, length));
+}
+
+/** A vector of bounds, in which `null` and either infinity stand for `unbounded`. */
+export function readBounds(value: unknown, name: string, length: number | undefined, unbounded: number): Float64Array {
+  const entries: ArrayLike<number | null> = vectorEntries(value, name);
+  checkCount(name, entries.length, length, "value");
+  const bounds = new Float64Array(entries.length);
+  for (let i = 0; i < bounds.length; i++) {
+    const bound = entries[i];
+    if (isFiniteNumber(bound)) bounds[i] = bound as number;
+    else if (bound === null || bound === unbounded || bound === -unbounded) bounds[i] = unbounded;
+    else throw badNumber(`${name}[${i}]`, bound, "a number, or null for no bound");
+  }
+  return bounds;
+}
+
+/** Checked rows of finite numbers that stay in the caller's storage, so that a large table of bytes stays bytes. */
+export class Table {
+  constructor(
+    /** The length of each row, or the one length of them all. */
+    private readonly lengths: number | Int32Array,
+    readonly rows: number,
+    private readonly source: Layout | ArrayLike<number>[],
+  ) {}
+
+  /** The length of the rows; of the first, if they differ. */
+  get columns(): number {
+    return this.rowLength(0) ?? 0;
+  }
+
+  rowLength(row: number): number {
+    return typeof this.lengths === "number" ? this.lengths : this.lengths[row];
+  }
+
+  /** Writes one row into `out`, from index `start` on. */
+  copyRow(row: number, out: Float64Array, start = 0): void {
+    if (Array.isArray(this.source)) {
+      out.set(this.source[row], start);
+      return;
+    }
+    const { data, shape, stride, offset } = this.source;
+    const first = offset + row * stride[0];
+    const step = stride[1];
+    const length = shape[1];
+    // Below a few dozen entries a loop costs less than making the view.
+    if (step === 1 && length > 32 && ArrayBuffer.isView(data)) {
+      out.set((data as NumericArray).subarray(first, first + length), start);
+    } else {
+      for (let j = 0; j < length; j++) out[start + j] = data[first + j * step];
+    }
+  }
+}
+
+/** Rows that may differ in length, with no copy. Read them with `rowLength` and `copyRow`. */
+export function readSequences(value: unknown, name: string): Table {
+  if (Array.isArray(value)) {
+    const rows = Array.from(value, (row, i) =>
+      isList(row) && firstNonFinite(row, 0, 1, row.length) < 0 ? row : finiteEntries(row, `${name}[${i}]`),
+    );
+    const lengths = new Int32Array(rows.map((row) => row.length));
+    return new Table(lengths, rows.length, rows);
+  }
+  const layout = layoutWithAxes(value, name, 2, "a matrix: an array of rows, or a tensor with two axes");
+  const { data, shape, stride, offset } = layout;
+  const rowsToCheck = holdsIntegers(data) ? 0 : shape[0];
+  for (let i = 0; i < rowsToCheck; i++) {
+    const start = offset + i * stride[0];
+    const bad = firstNonFinite(data, start, stride[1], shape[1]);
+    if (bad >= 0) throw badNumber(`${name}[${i}][${bad}]`, data[start + bad * stride[1]]);
+  }
+  return new Table(shape[1], shape[0], layout);
+}
+
+/** The sizes that a matrix must have, where they are known. */
+export interface MatrixSize {
+  rows?: number;
+  columns?: number;
+}
+
+/** A matrix of finite numbers, with no copy. An empty array has as many columns as are expected. */
+export function readTable(value: unknown, name: string, { rows, columns }: MatrixSize = {}): Table {
+  const table = readSequences(value, name);
+  checkCount(name, table.rows, rows, "row");
+  if (!Array.isArray(value)) {
+    checkCount(name, table.columns, columns, "column");
+    return table;
+  }
+  if (table.rows === 0) return new Table(columns ?? 0, 0, []);
+  const expected = columns ?? table.columns;
+  for (let i = 0; i < table.rows; i++) {
+    if (table.rowLength(i) !== expected) checkCount(`${name}[${i}]`, table.rowLength(i), expected, "value");
+  }
+  return table;
+}
+
+/** A matrix of finite numbers, as a new row-major tensor. */
+export function readMatrix(value: unknown, name: string, size?: MatrixSize): Tensor {
+  const table = readTable(value, name, size);
+  const { rows, columns } = table;
+  const data = new Float64Array(checkedSize([rows, columns]));
+  for (let i = 0; i < rows; i++) table.copyRow(i, data, i * columns);
+  return new Tensor(data, [rows, columns]);
+}
+
+/** The shape of nested arrays, going by their first entries. */
+function nestedShape(value: unknown, name: string): Shape {
+  const shape: number[] = [];
+  let item = value;
+  for (; isList(item) && shape.length < MAX_AXES; item = item[0]) shape.push(item.length);
+  return [...shape, ...(stridedLayout(item, name)?.shape ?? [])];
+}
+
+/** One entry along the first axis of a layout. */
+function entryOf({ data, shape, stride, offset }: Layout, index: number): Layout {
+  return { data, shape: shape.slice(1), stride: stride.slice(1), offset: offset + index * stride[0] };
+}
+
+function copyNested(value: unknown, name: string, shape: Shape, out: Float64Array, start: number): void {
+  if (shape.length === 0) {
+    const layout = stridedLayout(value, name);
+    const entry = layout?.shape.length === 0 ? layout.data[layout.offset] : value;
+    if (!isFiniteNumber(entry)) throw badNumber(name, entry);
+    out[start] = entry as number;
+  } else if (shape.length === 1) {
+    out.set(finiteEntries(value, name, shape[0]), start);
+  } else {
+    const items = isList(value) ? value : layoutWithAxes(value, name, shape.length, `shape ${formatShape(shape)}`);
+    checkCount(name, isList(items) ? items.length : items.shape[0], shape[0], "row");
+    const inner = shape.slice(1);
+    for (let i = 0; i < shape[0]; i++) {
+      copyNested(isList(items) ? items[i] : entryOf(items, i), `${name}[${i}]`, inner, out, start + i * sizeOf(inner));
+    }
+  }
+}
+
+/** A number, nested arrays or an ndarray of finite numbers, as a new row-major tensor. */
+export function readTensor(value: unknown, name: string): Tensor {
+  const shape = nestedShape(value, name);
+  if (shape.length === 2) return readMatrix(value, name);
+  const data = new Float64Array(checkedSize(shape));
+  copyNested(value, name, shape, data, 0);
+  return new Tensor(data, shape);
+}
