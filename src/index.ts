@@ -1,1 +1,1 @@
-export {};
+export { type MpsProgram, parseMps } from "./solvers/simplex/mps/parse.js";
