@@ -1,1 +1,43 @@
+export { defineOp, type OpDefinition } from "./autodiff/define-op.js";
+export {
+  abs,
+  add,
+  type BinaryOp,
+  div,
+  exp,
+  log,
+  maximum,
+  mul,
+  neg,
+  relu,
+  sigmoid,
+  softplus,
+  sqrt,
+  square,
+  sub,
+  tanh,
+  type UnaryOp,
+} from "./autodiff/elementwise.js";
+export { grad, type ValueAndGrad, valueAndGrad } from "./autodiff/grad.js";
+export { matmul } from "./autodiff/matmul.js";
+export {
+  type AdaGradOptions,
+  type AdamOptions,
+  adaGrad,
+  adam,
+  type Optimizer,
+  type OptimizerOptions,
+  type SgdOptions,
+  sgd,
+} from "./autodiff/optimizers.js";
+export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions.js";
+export type { TensorsOf, Tree } from "./autodiff/tree.js";
+export { concat, reshape, slice, transpose } from "./autodiff/views.js";
+export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js";
+export type { TrainingOptions } from "./models/training.js";
+export type { SolverOptions, StopReason } from "./solvers/options.js";
 export { type MpsProgram, parseMps } from "./solvers/simplex/mps/parse.js";
+export type { Matrix, NumericArray, Strided, Vector } from "./tensor/arguments.js";
+export { ones, randn, type TensorLike, tensor, zeros } from "./tensor/create.js";
+export { configure, type EngineInfo, type EngineOptions, engineInfo } from "./tensor/engine.js";
+export { type NestedArray, Tensor } from "./tensor/tensor.js";

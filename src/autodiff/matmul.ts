@@ -1,0 +1,65 @@
+/** Matrix products, each beside its gradient. */
+import { allocate } from "../tensor/arena.js";
+import type { TensorLike } from "../tensor/create.js";
+import { copyInto } from "../tensor/elementwise.js";
+import { multiply, multiplyInto, transposed } from "../tensor/matmul.js";
+import { formatShape } from "../tensor/shape.js";
+import { isContiguous, type Tensor } from "../tensor/tensor.js";
+import { sumTo } from "./broadcast.js";
+import { operand } from "./operands.js";
+import { type Backward, record } from "./tape.js";
+import { withShape } from "./views.js";
+
+const flipBack: Backward = (g) => flip(g);
+
+function flip(matrix: Tensor): Tensor {
+  return record(transposed(matrix), [matrix], flipBack);
+}
+
+/** a·b, laid out as `like` is, so that the gradient by a transposed matrix needs no rearranging later. */
+function productLike(like: Tensor, a: Tensor, b: Tensor): Tensor {
+  return like.stride[0] === 1 && !isContiguous(like) ? flip(product(flip(b), flip(a))) : product(a, b);
+}
+
+const productBack: Backward = (g, [a, b], _, index) =>
+  index === 0 ? productLike(a, g, flip(b)) : productLike(b, flip(a), g);
+
+function product(a: Tensor, b: Tensor): Tensor {
+  return record(multiply(a, b), [a, b], productBack);
+}
+
+/** The matrix product. As in NumPy, a vector counts as a row on the left and a column on the right, and loses that axis. */
+export function matmul(left: TensorLike, right: TensorLike): Tensor {
+  const a = operand(left, "matmul", "a");
+  const b = operand(right, "matmul", "b");
+  const [aAxes, bAxes] = [a.shape.length, b.shape.length];
+  if (aAxes < 1 || aAxes > 2 || bAxes < 1 || bAxes > 2 || a.shape[aAxes - 1] !== b.shape[0]) {
+    const shapes = `a has shape ${formatShape(a.shape)} and b has shape ${formatShape(b.shape)}`;
+    throw new RangeError(`matmul: ${shapes}; expected matrices or vectors, a with as many columns as b has rows`);
+  }
+  if (aAxes === 2 && bAxes === 2) return product(a, b);
+  const result = product(aAxes === 2 ? a : withShape(a, [1, a.size]), bAxes === 2 ? b : withShape(b, [b.size, 1]));
+  return withShape(result, aAxes + bAxes === 2 ? [] : [result.size]);
+}
+
+// The inputs are x₁, W₁, x₂, W₂, …, and last the bias, if there is one.
+const denseBack: Backward = (g, inputs, _, index) => {
+  if (index % 2 === 1) return productLike(inputs[index], flip(g), inputs[index - 1]);
+  return index + 1 < inputs.length ? product(g, inputs[index + 1]) : sumTo(g, inputs[index].shape);
+};
+
+/**
+ * @internal A dense layer as one op: Σ x·Wᵀ + bias over one or more terms, with x of [rows, inputs] and W of
+ * [outputs, inputs]. The bias broadcasts to [rows, outputs]. It trusts its arguments.
+ */
+export function dense(terms: readonly (readonly [x: Tensor, W: Tensor])[], bias?: Tensor): Tensor {
+  const output = allocate([terms[0][0].shape[0], terms[0][1].shape[0]]);
+  const inputs: Tensor[] = [];
+  if (bias) copyInto(output, bias);
+  for (const [x, W] of terms) {
+    multiplyInto(output, x, transposed(W), bias !== undefined || inputs.length > 0);
+    inputs.push(x, W);
+  }
+  if (bias) inputs.push(bias);
+  return record(output, inputs, denseBack);
+}

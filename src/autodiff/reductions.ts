@@ -1,0 +1,53 @@
+/** The ops that reduce one axis or all of them, each beside its gradient. */
+import { Op } from "../tensor/assembly/codes.js";
+import type { TensorLike } from "../tensor/create.js";
+import { foldTo } from "../tensor/elementwise.js";
+import { formatShape, type Shape, sameShape, sizeOf } from "../tensor/shape.js";
+import type { Tensor } from "../tensor/tensor.js";
+import { copy, sumTo } from "./broadcast.js";
+import { add, div, exp, log, mul, step, sub } from "./elementwise.js";
+import { operand, readAxis } from "./operands.js";
+import { type Backward, record } from "./tape.js";
+import { withShape } from "./views.js";
+
+const { isFinite: isFiniteNumber } = Number;
+
+/** An op that reduces `axis`, or without one the whole tensor to a scalar. A negative axis counts from the end. */
+export type Reduction = (x: TensorLike, axis?: number) => Tensor;
+
+/** `reduce` works to a shape that broadcasts to x's: the reduced axis is still there, with length 1. */
+function reduction(name: string, needsEntries: boolean, reduce: (x: Tensor, shape: Shape) => Tensor): Reduction {
+  return (value, axis) => {
+    const x = operand(value, name);
+    const along = axis === undefined ? undefined : readAxis(axis, x.shape.length, name);
+    if (needsEntries && (along === undefined ? x.size : x.shape[along]) === 0) {
+      throw new RangeError(`${name}: x has shape ${formatShape(x.shape)}; expected at least one entry to reduce`);
+    }
+    if (along === undefined) return reduce(x, []);
+    return withShape(reduce(x, x.shape.with(along, 1)), x.shape.toSpliced(along, 1));
+  };
+}
+
+const maxBack: Backward = (g, [x], largest) => {
+  const isLargest = step(x, largest, x.shape);
+  return mul(isLargest, div(g, sumTo(isLargest, largest.shape)));
+};
+
+/** The sum. */
+export const sum: Reduction = reduction("sum", false, (x, shape) =>
+  sameShape(x.shape, shape) ? copy(x) : sumTo(x, shape),
+);
+
+/** The mean. */
+export const mean: Reduction = reduction("mean", true, (x, shape) => div(sumTo(x, shape), x.size / sizeOf(shape) || 1));
+
+/** The largest entry. Entries that tie share the gradient equally. */
+export const max: Reduction = reduction("max", true, (x, shape) => record(foldTo(shape, Op.Maximum, x), [x], maxBack));
+
+/** log Σ eˣ, without overflow. */
+export const logSumExp: Reduction = reduction("logSumExp", true, (x, shape) => {
+  // Any constant shift leaves the value and every derivative as they are. An infinite one would give ∞ − ∞.
+  const shift = foldTo(shape, Op.Maximum, x);
+  for (let i = 0; i < shift.size; i++) if (!isFiniteNumber(shift.data[i])) shift.data[i] = 0;
+  return add(log(sumTo(exp(sub(x, shift)), shape)), shift);
+});

@@ -1,0 +1,79 @@
+/** Brings raw columns to a common scale, so that a model's defaults do not depend on the user's units. */
+import { allocate } from "../tensor/arena.js";
+import type { Table } from "../tensor/arguments.js";
+import { Op } from "../tensor/assembly/codes.js";
+import { mapInto } from "../tensor/elementwise.js";
+import type { Task } from "../tensor/task.js";
+import { Tensor } from "../tensor/tensor.js";
+
+const { abs, max, min, sqrt } = Math;
+
+/** Each column's summary. A constant column has a deviation of exactly 0, and its value as its mean. */
+export interface ColumnStatistics {
+  mean: Float64Array;
+  deviation: Float64Array;
+  lower: Float64Array;
+  upper: Float64Array;
+}
+
+/** A model's input is `(x − center) / scale`, column by column, where `scale` is positive. */
+export interface Scaling {
+  center: Float64Array;
+  scale: Float64Array;
+}
+
+/** A few milliseconds' worth of entries. */
+const ENTRIES_PER_YIELD = 500_000;
+
+function* forEachRow(table: Table, visit: (row: Float64Array) => void): Task<void> {
+  const row = new Float64Array(table.columns);
+  const rowsPerYield = Math.ceil(ENTRIES_PER_YIELD / (row.length + 8));
+  for (let i = 0; i < table.rows; i++) {
+    table.copyRow(i, row);
+    visit(row);
+    if (i % rowsPerYield === 0) yield;
+  }
+}
+
+/** The summary of a table that has at least one row. It holds for columns of any size and offset. */
+export function* columnStatistics(table: Table): Task<ColumnStatistics> {
+  const { rows, columns } = table;
+  const mean = new Float64Array(columns);
+  const lower = new Float64Array(columns).fill(Number.POSITIVE_INFINITY);
+  const upper = new Float64Array(columns).fill(Number.NEGATIVE_INFINITY);
+  const share = 1 / rows;
+  yield* forEachRow(table, (row) => {
+    for (let j = 0; j < columns; j++) {
+      const value = row[j];
+      mean[j] += value * share;
+      if (value < lower[j]) lower[j] = value;
+      if (value > upper[j]) upper[j] = value;
+    }
+  });
+  for (let j = 0; j < columns; j++) mean[j] = min(max(mean[j], lower[j]), upper[j]);
+
+  // Squares are summed in units of each column's size, where they neither overflow nor vanish.
+  const inverseUnit = mean.map((_, j) => 1 / max(abs(lower[j]), abs(upper[j]), 1e-300));
+  const squares = new Float64Array(columns);
+  yield* forEachRow(table, (row) => {
+    for (let j = 0; j < columns; j++) {
+      const difference = (row[j] - mean[j]) * inverseUnit[j];
+      squares[j] += difference * difference;
+    }
+  });
+  return { mean, deviation: squares.map((total, j) => sqrt(total / rows) / inverseUnit[j]), lower, upper };
+}
+
+/** Mean 0 and deviation 1 for each column; a constant column is only centred. */
+export function standardScaling({ mean, deviation }: ColumnStatistics): Scaling {
+  return { center: mean, scale: deviation.map((value) => value || 1) };
+}
+
+/** The given rows of a table, scaled, as a new tensor from `allocate`. */
+export function scaledRows(table: Table, rows: ArrayLike<number>, { center, scale }: Scaling): Tensor {
+  const { columns } = table;
+  const batch = allocate([rows.length, columns]);
+  for (let i = 0; i < rows.length; i++) table.copyRow(rows[i], batch.data, i * columns);
+  mapInto(batch, Op.Sub, batch, new Tensor(center, [columns]));
+  return mapInto(batch, Op.Div, batch, new Tensor(scale, [columns]));
+}

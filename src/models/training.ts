@@ -1,0 +1,150 @@
+/** The mini-batch training loop that all models share. */
+import * as v from "valibot";
+import { valueAndGrad } from "../autodiff/grad.js";
+import { METHODS, type OptimizerName, Stepper } from "../autodiff/rules.js";
+import { scoped, Workspace } from "../tensor/arena.js";
+import { Op } from "../tensor/assembly/codes.js";
+import { copyInto, foldTo, keep } from "../tensor/elementwise.js";
+import { positiveNumber, seedOption, wholeNumber } from "../tensor/options.js";
+import type { Random } from "../tensor/random.js";
+import type { Task } from "../tensor/task.js";
+import type { Tensor } from "../tensor/tensor.js";
+import type { FitProgress } from "./model.js";
+
+/** The options of every model that is trained by gradient steps. Each model's page gives the defaults. */
+export interface TrainingOptions {
+  /** The number of passes over the data. */
+  epochs?: number;
+  /** The number of rows in each step. */
+  batchSize?: number;
+  /** `"sgd"`, `"adagrad"` or `"adam"`. */
+  optimizer?: OptimizerName;
+  /** The step size, at the peak of its schedule. */
+  learningRate?: number;
+  /** Fixes the first weights and the order of the rows. Default 0. */
+  seed?: number;
+}
+
+/** The schemas of `TrainingOptions`, to spread into a model's own `v.strictObject`. */
+export function trainingOptionEntries() {
+  return {
+    epochs: v.optional(wholeNumber(1)),
+    batchSize: v.optional(wholeNumber(1)),
+    optimizer: v.optional(v.picklist(["sgd", "adagrad", "adam"])),
+    learningRate: v.optional(positiveNumber()),
+    seed: seedOption(),
+  };
+}
+
+/** A tensor to train, and how its steps differ from the others'. */
+export interface Parameter {
+  /** The first value. It is not changed. */
+  initial: Tensor;
+  /** A factor on the learning rate. Default 1. */
+  rate?: number;
+  /** λ, where λ times the tensor is added to its gradient. Default 0. */
+  decay?: number;
+  /** Whether each step ends with the projection onto the non-negative orthant. */
+  nonNegative?: boolean;
+}
+
+export type Weights<Name extends string = string> = Record<Name, Tensor>;
+
+export interface TrainingJob<Name extends string> {
+  parameters: Record<Name, Parameter>;
+  /** The number of training rows. */
+  rows: number;
+  epochs: number;
+  batchSize: number;
+  optimizer: OptimizerName;
+  learningRate: number;
+  /** A factor on the learning rate, from the share of the steps that is done. Default: constant. */
+  schedule?: (fraction: number) => number;
+  /** Shuffles the rows. */
+  random: Random;
+  /**
+   * The mean loss over the rows `batch`, written in ops. It runs in a scope, so none of its tensors outlives the step.
+   * Wrap what needs no gradient in `untraced`.
+   */
+  loss: (weights: Weights<Name>, batch: Int32Array, fraction: number) => Tensor;
+  /** The score on held-out data. `weights` is live: read it, and keep none of it. */
+  validate?: (weights: Weights<Name>) => Task<number>;
+}
+
+/** How many times a fit scores its validation data: enough to draw a curve. */
+const VALIDATIONS = 20;
+/** A loss that ends this many times above where it began has diverged, even if it is still finite. */
+const DIVERGED_RATIO = 1e6;
+
+/** A schedule that rises over the first 5% of the steps and then falls in a line to zero. */
+export function warmUpThenDecay(fraction: number): number {
+  return Math.min(fraction / 0.05, (1 - fraction) / 0.95);
+}
+
+function mapValues<Name extends string, From, To>(
+  record: Record<Name, From>,
+  convert: (value: From) => To,
+): Record<Name, To> {
+  return Object.fromEntries(Object.entries<From>(record).map(([name, value]) => [name, convert(value)])) as Record<
+    Name,
+    To
+  >;
+}
+
+function divergence(
+  loss: number,
+  { learningRate, optimizer }: { learningRate: number; optimizer: string },
+): RangeError {
+  const advice = `try a learningRate below ${learningRate}${optimizer === "sgd" ? ', or optimizer: "adam"' : ""}`;
+  return new RangeError(`training diverged (the loss reached ${loss}); ${advice}`);
+}
+
+/** Trains the parameters and returns their last values. It yields after every step. */
+export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weights<Name>, FitProgress> {
+  const { parameters, rows, epochs, batchSize, learningRate, schedule, random, validate } = job;
+  const workspace = new Workspace();
+  try {
+    const names = Object.keys(parameters) as Name[];
+    const weights = mapValues(parameters, ({ initial }) => copyInto(workspace.zeros(initial.shape), initial));
+    const method = METHODS[job.optimizer];
+    const steppers = mapValues(weights, ({ shape }) => new Stepper(method, shape, (size) => workspace.zeros(size)));
+    const lossAndGradient = valueAndGrad(job.loss);
+
+    const takeStep = (batch: Int32Array, fraction: number): number => {
+      const { value, grad } = lossAndGradient(weights, batch, fraction);
+      const stepSize = learningRate * (schedule?.(fraction) ?? 1);
+      for (const name of names) {
+        const { rate = 1, decay = 0, nonNegative } = parameters[name];
+        const floor = nonNegative ? 0 : Number.NEGATIVE_INFINITY;
+        steppers[name].step(weights[name], (grad as Weights<Name>)[name], rate * stepSize, decay, floor);
+      }
+      return value.item();
+    };
+
+    const order = new Int32Array(rows).map((_, row) => row);
+    // Batches of nearly equal size, so that no epoch ends with a step on a row or two.
+    const batches = Math.ceil(rows / batchSize);
+    const steps = epochs * batches;
+    let firstLoss = 0;
+    let loss = 0;
+    for (let step = 0; step < steps; step++) {
+      const index = step % batches;
+      if (index === 0) random.shuffle(order);
+      const batch = order.subarray(Math.floor((index * rows) / batches), Math.floor(((index + 1) * rows) / batches));
+      loss = scoped(() => takeStep(batch, (step + 0.5) / steps));
+      if (!Number.isFinite(loss)) throw divergence(loss, job);
+      if (step === 0) firstLoss = loss;
+
+      const progress: FitProgress = { fraction: (step + 1) / steps, loss, epoch: (step + 1) / batches };
+      const isDue = Math.floor(((step + 1) * VALIDATIONS) / steps) > Math.floor((step * VALIDATIONS) / steps);
+      if (validate && isDue) progress.validation = yield* validate(weights);
+      yield progress;
+    }
+
+    const isSound = names.every((name) => Number.isFinite(foldTo([], Op.Add, weights[name]).item()));
+    if (!isSound || loss > DIVERGED_RATIO * Math.max(1, Math.abs(firstLoss))) throw divergence(loss, job);
+    return mapValues(weights, keep);
+  } finally {
+    workspace.release();
+  }
+}

@@ -1,0 +1,40 @@
+// What the kernels and their callers must agree on. This file is both AssemblyScript and TypeScript.
+
+/** Element-wise operations on `a` and `b`. Those from `Neg` on ignore `b`. */
+export enum Op {
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Maximum,
+  /** 1 where a > b, ½ where a = b, and otherwise 0. */
+  Step,
+  /** a where b > 0, and otherwise 0. */
+  Gate,
+  Neg,
+  Abs,
+  Sign,
+  Square,
+  Sqrt,
+  Relu,
+  Exp,
+  Log,
+  Softplus,
+  Sigmoid,
+  Tanh,
+}
+
+/** The optimisers' rules. */
+export enum Rule {
+  Sgd,
+  AdaGrad,
+  Adam,
+}
+
+/** The blocks of a matrix product: a packed block of A fits the second-level cache, and a panel of B the first. */
+export const BLOCK_ROWS = 128;
+export const BLOCK_DEPTH = 256;
+export const BLOCK_COLUMNS = 512;
+
+/** The entries of the heap that each thread has to itself: room for one packed block of A and one of B. */
+export const SCRATCH_SIZE = (BLOCK_ROWS + BLOCK_COLUMNS) * BLOCK_DEPTH + 64;

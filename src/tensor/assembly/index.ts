@@ -1,0 +1,5 @@
+// The WebAssembly module's exports. ../kernels/kernels.ts says what each one does.
+export { fold, map } from "./elementwise";
+export { multiply, multiplyVector } from "./matmul";
+export { setScratch } from "./simd";
+export { update } from "./update";

@@ -1,0 +1,38 @@
+import { HEAP_PAGES, SCRATCH_START } from "../layout.js";
+import { FMA_BUILD, SIMD_BUILD } from "./builds.generated.js";
+import type { Kernels } from "./kernels.js";
+
+/** The SIMD kernels, with what a worker needs to run them too. */
+export interface Wasm {
+  module: WebAssembly.Module;
+  memory: WebAssembly.Memory;
+  kernels: Kernels;
+  fma: boolean;
+}
+
+/** The flags of a memory's limits in the binary format: it has a maximum, and is shared or not. */
+const SHARED_LIMITS = 3;
+const UNSHARED_LIMITS = 1;
+
+function decode({ base64, limitsAt }: typeof SIMD_BUILD, shared: boolean): Uint8Array<ArrayBuffer> {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  bytes[limitsAt] = shared ? SHARED_LIMITS : UNSHARED_LIMITS;
+  return bytes;
+}
+
+/** The best build that the host runs; undefined if it lacks or refuses WebAssembly, SIMD or the memory. */
+export function loadWasm(shared: boolean): Wasm | undefined {
+  try {
+    const fused = decode(FMA_BUILD, shared);
+    const fma = WebAssembly.validate(fused);
+    const module = new WebAssembly.Module(fma ? fused : decode(SIMD_BUILD, shared));
+    const memory = new WebAssembly.Memory({ initial: HEAP_PAGES, maximum: HEAP_PAGES, shared });
+    const { exports } = new WebAssembly.Instance(module, { env: { memory } });
+    (exports.setScratch as (index: number) => void)(SCRATCH_START);
+    return { module, memory, kernels: exports as unknown as Kernels, fma };
+  } catch {
+    return undefined;
+  }
+}
