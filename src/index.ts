@@ -33,6 +33,7 @@ export {
 export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions.js";
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
 export { concat, reshape, slice, transpose } from "./autodiff/views.js";
+export { type Bytes, readSafetensors } from "./models/files/safetensors.js";
 export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js";
 export type { TrainingOptions } from "./models/training.js";
 export type { SolverOptions, StopReason } from "./solvers/options.js";
