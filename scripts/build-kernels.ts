@@ -10,7 +10,7 @@ const MEMORY_IMPORT = Buffer.from("\x03env\x06memory\x02", "latin1");
 function compile(features: string): string {
   // Warning 112 is about vectors that cross into JavaScript, which none does, and 201 about 64-bit memories.
   const flags = `src/tensor/assembly/index.ts -o ${BINARY} -O3 --noAssert --runtime stub --enable ${features}
-    --importMemory --noExportMemory --initialMemory ${HEAP_PAGES} --maximumMemory ${HEAP_PAGES}
+    --importMemory --noExportMemory --initialMemory 1 --maximumMemory ${HEAP_PAGES}
     --disableWarning 112 --disableWarning 201`;
   execFileSync(process.execPath, ["node_modules/assemblyscript/bin/asc.js", ...flags.split(/\s+/)], {
     stdio: "inherit",

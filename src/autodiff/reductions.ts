@@ -1,11 +1,12 @@
 /** The ops that reduce one axis or all of them, each beside its gradient. */
+import { allocate, scoped } from "../tensor/arena.js";
 import { Op } from "../tensor/assembly/codes.js";
 import type { TensorLike } from "../tensor/create.js";
-import { foldTo } from "../tensor/elementwise.js";
+import { copyInto, foldTo, mapInto } from "../tensor/elementwise.js";
 import { formatShape, type Shape, sameShape, sizeOf } from "../tensor/shape.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { copy, sumTo } from "./broadcast.js";
-import { add, div, exp, log, mul, step, sub } from "./elementwise.js";
+import { div, exp, mul, step, sub } from "./elementwise.js";
 import { operand, readAxis } from "./operands.js";
 import { type Backward, record } from "./tape.js";
 import { withShape } from "./views.js";
@@ -44,10 +45,26 @@ export const mean: Reduction = reduction("mean", true, (x, shape) => div(sumTo(x
 /** The largest entry. Entries that tie share the gradient equally. */
 export const max: Reduction = reduction("max", true, (x, shape) => record(foldTo(shape, Op.Maximum, x), [x], maxBack));
 
-/** log Σ eˣ, without overflow. */
-export const logSumExp: Reduction = reduction("logSumExp", true, (x, shape) => {
-  // Any constant shift leaves the value and every derivative as they are. An infinite one would give ∞ − ∞.
+/** A constant to take from `x` before `exp`: its largest entries, but 0 for an infinite one, which would give ∞ − ∞. */
+function shiftOf(x: Tensor, shape: Shape): Tensor {
   const shift = foldTo(shape, Op.Maximum, x);
   for (let i = 0; i < shift.size; i++) if (!isFiniteNumber(shift.data[i])) shift.data[i] = 0;
-  return add(log(sumTo(exp(sub(x, shift)), shape)), shift);
+  return shift;
+}
+
+const softmaxBack: Backward = (g, [x], { shape }) => {
+  const powers = exp(sub(x, shiftOf(x, shape)));
+  return mul(powers, div(g, sumTo(powers, shape)));
+};
+
+/** log Σ eˣ, without overflow. */
+export const logSumExp: Reduction = reduction("logSumExp", true, (x, shape) => {
+  const output = allocate(shape);
+  scoped(() => {
+    const powers = copyInto(allocate(x.shape), x);
+    const shift = shiftOf(powers, shape);
+    const total = foldTo(shape, Op.Add, mapInto(powers, Op.Exp, mapInto(powers, Op.Sub, powers, shift)));
+    mapInto(output, Op.Add, mapInto(total, Op.Log, total), shift);
+  });
+  return record(output, [x], softmaxBack);
 });

@@ -1,7 +1,7 @@
 /** Copies, element-wise operations and reductions on tensors of any layout. None of them is recorded for gradients. */
 import { allocate, allocateOwned } from "./arena.js";
 import { Op } from "./assembly/codes.js";
-import { engine } from "./engine.js";
+import { siteFor } from "./engine.js";
 import { copyBlock } from "./operand.js";
 import type { Shape } from "./shape.js";
 import { first, second, sweep, third, type Visitor } from "./sweep.js";
@@ -31,7 +31,7 @@ export function filled(shape: Shape, value: number): Tensor {
 }
 
 const mapVisitor: Visitor<Op> = (op, rows, columns, out, a, b) => {
-  const { heap, kernels } = engine();
+  const { heap, kernels } = siteFor(out, a, b);
   const to = first.block(out, rows, columns);
   const x = second.block(a, rows, columns);
   const y = b === a ? x : third.block(b, rows, columns);
@@ -48,7 +48,7 @@ export function mapInto(out: Tensor, op: Op, a: Tensor, b = a): Tensor {
 }
 
 const foldVisitor: Visitor<Op> = (op, rows, columns, out, source) => {
-  const { heap, kernels } = engine();
+  const { heap, kernels } = siteFor(out, source, source);
   const to = first.block(out, rows, columns);
   const from = second.block(source, rows, columns);
   to.load(heap, out);

@@ -3,9 +3,10 @@ import * as v from "valibot";
 import type { Kernels } from "./kernels/kernels.js";
 import { plainKernels } from "./kernels/plain.js";
 import { loadWasm, type Wasm } from "./kernels/wasm.js";
-import { ENTRIES_PER_PAGE, HEAP_PAGES, MAX_THREADS } from "./layout.js";
+import { ENTRIES_PER_PAGE, HEAP_PAGES, MAX_THREADS, STAGING_PAGES } from "./layout.js";
 import { readOptions, wholeNumber } from "./options.js";
-import { findHost } from "./threads/host.js";
+import type { Tensor } from "./tensor.js";
+import { findHost, type Host } from "./threads/host.js";
 import { Pool } from "./threads/pool.js";
 
 /** The argument of `configure`. What is left out stays as it is. */
@@ -25,30 +26,22 @@ export interface EngineInfo {
   threads: number;
 }
 
-class Engine {
+/** @internal A heap, and the kernels that work on it. */
+export class Site {
   readonly heap: Float64Array;
   readonly wasm: Wasm | undefined;
-  readonly pool: Pool | undefined;
   private readonly plain: Kernels;
   kernels: Kernels;
-  wantedThreads: number;
 
-  constructor() {
-    const host = findHost();
-    this.wasm = loadWasm(host !== undefined);
-    this.heap = this.wasm ? new Float64Array(this.wasm.memory.buffer) : new Float64Array(HEAP_PAGES * ENTRIES_PER_PAGE);
-    this.pool = host && this.wasm && new Pool(host, this.wasm);
+  constructor(pages: number, shared: boolean) {
+    this.wasm = loadWasm(pages, shared);
+    this.heap = this.wasm ? new Float64Array(this.wasm.memory.buffer) : new Float64Array(pages * ENTRIES_PER_PAGE);
     this.plain = plainKernels(this.heap);
     this.kernels = this.wasm?.kernels ?? this.plain;
-    this.wantedThreads = host?.cores ?? 1;
   }
 
   get isSimd(): boolean {
     return this.kernels !== this.plain;
-  }
-
-  get threads(): number {
-    return this.isSimd && this.pool?.isUsable ? Math.min(this.wantedThreads, MAX_THREADS) : 1;
   }
 
   useBackend(backend: "simd" | "js"): void {
@@ -56,12 +49,38 @@ class Engine {
   }
 }
 
+/** The site that holds the arena, and that threads share. */
+class Engine extends Site {
+  readonly pool: Pool | undefined;
+  /** Where work runs that needs neither the arena nor the threads: copies to unshared memory are twice as quick. */
+  readonly staging: Site;
+  wantedThreads: number;
+
+  constructor(host: Host | undefined) {
+    super(HEAP_PAGES, host !== undefined);
+    this.pool = host && this.wasm && new Pool(host, this.wasm);
+    const unshared = this.pool && new Site(STAGING_PAGES, false);
+    this.staging = unshared?.isSimd ? unshared : this;
+    this.wantedThreads = host?.cores ?? 1;
+  }
+
+  get threads(): number {
+    return this.isSimd && this.pool?.isUsable ? Math.min(this.wantedThreads, MAX_THREADS) : 1;
+  }
+}
+
 let current: Engine | undefined;
 
 /** @internal */
 export function engine(): Engine {
-  current ??= new Engine();
+  current ??= new Engine(findHost());
   return current;
+}
+
+/** @internal The site for work on one thread with these operands. */
+export function siteFor(a: Tensor, b: Tensor, c: Tensor): Site {
+  // An address is negative outside the heap, and so is the conjunction of such addresses.
+  return (a.address & b.address & c.address) < 0 ? engine().staging : engine();
 }
 
 /** Chooses the kernels and the number of threads for all later calls. */
@@ -71,7 +90,7 @@ export function configure(options?: EngineOptions): void {
     threads: v.optional(wholeNumber(1)),
   });
   const { backend, threads } = readOptions(schema, options);
-  if (backend !== undefined) engine().useBackend(backend);
+  if (backend !== undefined) for (const site of [engine(), engine().staging]) site.useBackend(backend);
   if (threads !== undefined) engine().wantedThreads = threads;
 }
 

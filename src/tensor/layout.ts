@@ -18,5 +18,7 @@ export const STAGE_START = SCRATCH_START + MAX_THREADS * SCRATCH_SIZE;
 export const STAGE_SIZE = 1024 * 1024;
 
 export const ARENA_START = STAGE_START + 3 * STAGE_SIZE;
+/** The pages of a heap that has stages and no arena. */
+export const STAGING_PAGES = Math.ceil(ARENA_START / ENTRIES_PER_PAGE) + 1;
 /** A SIMD load may read one entry past an operand, so the last page stays unused. */
 export const ARENA_END = (HEAP_PAGES - 1) * ENTRIES_PER_PAGE;

@@ -1,11 +1,11 @@
 /** Matrix products of any size and layout, on the kernels and threads. None is recorded for gradients. */
 import { allocate } from "./arena.js";
-import { engine } from "./engine.js";
+import { engine, type Site, siteFor } from "./engine.js";
 import { STAGE_SIZE, STAGE_START } from "./layout.js";
 import { Operand } from "./operand.js";
 import { type Tensor, view } from "./tensor.js";
 import { WorkerLostError } from "./threads/pool.js";
-import { split } from "./threads/split.js";
+import { isWorthSplitting, split } from "./threads/split.js";
 
 const { floor, max, min } = Math;
 
@@ -16,13 +16,13 @@ const VECTOR_BLOCK = 16 * 1024;
 
 /** A block of a matrix, staged along whichever axis the matrix is stored by. */
 class MatrixOperand extends Operand {
-  loadBlock(matrix: Tensor, row: number, rows: number, column: number, columns: number): void {
+  loadBlock(heap: Float64Array, matrix: Tensor, row: number, rows: number, column: number, columns: number): void {
     const [rowStep, columnStep] = matrix.stride;
     const start = matrix.offset + row * rowStep + column * columnStep;
     const byColumn = isByColumn(matrix);
     if (byColumn) this.select(matrix, start, columns, columnStep, rows, rowStep);
     else this.select(matrix, start, rows, rowStep, columns, columnStep);
-    this.load(engine().heap, matrix);
+    this.load(heap, matrix);
     if (byColumn) [this.rowStep, this.columnStep] = [this.columnStep, this.rowStep];
   }
 }
@@ -42,7 +42,7 @@ export function transposed(matrix: Tensor): Tensor {
 
 /** y ← y + A·x for columns x and y, where neither A nor x is broadcast. */
 function addVectorProduct(y: Tensor, a: Tensor, x: Tensor): void {
-  const { heap, kernels } = engine();
+  const { heap, kernels } = siteFor(y, a, x);
   const [m, k] = a.shape;
   const byColumn = isByColumn(a);
   const run = min(byColumn ? m : k, VECTOR_BLOCK / 4);
@@ -53,8 +53,8 @@ function addVectorProduct(y: Tensor, a: Tensor, x: Tensor): void {
     result.select(y, y.offset + i * y.stride[0], 1, 0, rows, y.stride[0]).load(heap, y);
     for (let p = 0; p < k; p += blockDepth) {
       const depth = min(blockDepth, k - p);
-      left.loadBlock(a, i, rows, p, depth);
-      if (i === 0 || k > blockDepth) right.loadBlock(x, p, depth, 0, 1);
+      left.loadBlock(heap, a, i, rows, p, depth);
+      if (i === 0 || k > blockDepth) right.loadBlock(heap, x, p, depth, 0, 1);
       kernels.multiplyVector(rows, depth, result.at, left.at, left.rowStep, left.columnStep, right.at);
     }
     result.store(heap, y);
@@ -62,21 +62,27 @@ function addVectorProduct(y: Tensor, a: Tensor, x: Tensor): void {
 }
 
 /** Multiplies the loaded blocks. Threads share the longer side of the result, so that less is packed twice. */
-function multiplyBlocks(m: number, n: number, k: number, accumulate: number): void {
+function multiplyBlocks(site: Site, m: number, n: number, k: number, accumulate: number): void {
   const { at: c, rowStep: cRow } = result;
   const { at: a, rowStep: aRow, columnStep: aColumn } = left;
   const { at: b, rowStep: bRow, columnStep: bColumn } = right;
-  split("multiply", max(m, n), m * n * k, (first, length) =>
-    m >= n
-      ? [length, n, k, c + first * cRow, cRow, a + first * aRow, aRow, aColumn, b, bRow, bColumn, accumulate]
-      : [m, length, k, c + first, cRow, a, aRow, aColumn, b + first * bColumn, bRow, bColumn, accumulate],
+  split(
+    "multiply",
+    max(m, n),
+    m * n * k,
+    (first, length) =>
+      m >= n
+        ? [length, n, k, c + first * cRow, cRow, a + first * aRow, aRow, aColumn, b, bRow, bColumn, accumulate]
+        : [m, length, k, c + first, cRow, a, aRow, aColumn, b + first * bColumn, bRow, bColumn, accumulate],
+    site,
   );
 }
 
 function multiplyMatrices(out: Tensor, a: Tensor, b: Tensor, accumulate: boolean): void {
-  const { heap } = engine();
   const [m, k] = a.shape;
   const n = b.shape[1];
+  const site = isWorthSplitting(m * n * k) ? engine() : siteFor(out, a, b);
+  const { heap } = site;
   // Where two sides are short the third grows, as long as each block fits its stage.
   const longest = (one: number, other: number): number => floor(STAGE_SIZE / min(max(one, other), SIDE));
   const blockRows = min(m, longest(n, k));
@@ -97,9 +103,9 @@ function multiplyMatrices(out: Tensor, a: Tensor, b: Tensor, accumulate: boolean
       if (accumulate) result.load(heap, out);
       for (let p = 0; p < k; p += blockDepth) {
         const depth = min(blockDepth, k - p);
-        left.loadBlock(a, i, rows, p, depth);
-        if (i === 0 || k > blockDepth) right.loadBlock(b, p, depth, j, columns);
-        multiplyBlocks(rows, columns, depth, accumulate || p > 0 ? 1 : 0);
+        left.loadBlock(heap, a, i, rows, p, depth);
+        if (i === 0 || k > blockDepth) right.loadBlock(heap, b, p, depth, j, columns);
+        multiplyBlocks(site, rows, columns, depth, accumulate || p > 0 ? 1 : 0);
       }
       result.store(heap, out);
     }

@@ -25,9 +25,10 @@ const operands = [0, 1, 2, 3].map((index) => new Operand(STAGE_START + index * (
 
 /** Overwrites `weights` and the running sums that the rule uses. All are row-major, and of one size. */
 export function update(step: Step, weights: Tensor, gradient: Tensor, first?: Tensor, second?: Tensor): void {
-  const { heap } = engine();
   const { rule, rate, decay, floor, keepFirst, keepSecond, epsilon } = step;
   const tensors = [weights, gradient, first, second];
+  const site = tensors.some((tensor) => tensor !== undefined && tensor.address >= 0) ? engine() : engine().staging;
+  const { heap } = site;
   const [w, g, m, s] = operands;
   const block = tensors.every((tensor) => tensor === undefined || tensor.address >= 0) ? weights.size : BLOCK_SIZE;
   for (let start = 0; start < weights.size; start += block) {
@@ -35,20 +36,26 @@ export function update(step: Step, weights: Tensor, gradient: Tensor, first?: Te
     for (const [i, tensor] of tensors.entries()) {
       if (tensor) operands[i].select(tensor, tensor.offset + start, 1, 0, count, 1).load(heap, tensor);
     }
-    split("update", count, count * WORK_PER_ENTRY, (at, length) => [
-      rule,
-      length,
-      w.at + at,
-      g.at + at,
-      m.at + at,
-      s.at + at,
-      rate,
-      decay,
-      floor,
-      keepFirst,
-      keepSecond,
-      epsilon,
-    ]);
+    split(
+      "update",
+      count,
+      count * WORK_PER_ENTRY,
+      (at, length) => [
+        rule,
+        length,
+        w.at + at,
+        g.at + at,
+        m.at + at,
+        s.at + at,
+        rate,
+        decay,
+        floor,
+        keepFirst,
+        keepSecond,
+        epsilon,
+      ],
+      site,
+    );
     for (const [i, tensor] of tensors.entries()) if (tensor && operands[i] !== g) operands[i].store(heap, tensor);
   }
 }

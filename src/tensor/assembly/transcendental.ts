@@ -100,7 +100,7 @@ export function exp(argument: v128): v128 {
   const k = nearestExponent(x);
   // Two factors reach the subnormal numbers and infinity, which one power of two cannot.
   const part = f64x2.floor(f64x2.mul(k, half()));
-  const fraction = f64x2.add(reducedExpm1(x, k), one());
+  const fraction = f64x2.add(inline.always(reducedExpm1(x, k)), one());
   return f64x2.mul(f64x2.mul(fraction, powerOfTwo(part)), powerOfTwo(f64x2.sub(k, part)));
 }
 
@@ -124,14 +124,14 @@ function logOfNormal(x: v128, shift: v128): v128 {
   const mantissa = i64x2.add(i64x2.sub(x, i64x2.shl(biased, 52)), one());
   const twoTo52 = i64x2.shl(i64x2.shr_u(constant(EXPONENT_SHIFT), 52), 52);
   const k = f64x2.sub(v128.or(biased, twoTo52), constant(EXPONENT_SHIFT));
-  return reducedLog(f64x2.sub(mantissa, one()), f64x2.sub(k, shift));
+  return inline.always(reducedLog(f64x2.sub(mantissa, one()), f64x2.sub(k, shift)));
 }
 
 export function log(x: v128): v128 {
   const zero = f64x2.splat(0);
   const isBounded = f64x2.eq(f64x2.sub(x, x), zero);
   const isNormal = f64x2.ge(x, constant(SMALLEST_NORMAL));
-  if (i64x2.all_true(v128.and(isBounded, isNormal))) return logOfNormal(x, zero);
+  if (i64x2.all_true(v128.and(isBounded, isNormal))) return inline.always(logOfNormal(x, zero));
 
   const scaled = v128.bitselect(x, f64x2.mul(x, constant(TWO_TO_54)), isNormal);
   const ordinary = logOfNormal(scaled, v128.andnot(constant(FIFTY_FOUR), isNormal));
@@ -142,14 +142,14 @@ export function log(x: v128): v128 {
 
 /** max(x, 0) + log(1 + t) for t = exp(−|x|). For a large t, 1 + t = 2·(1 + (t − 1) / 2). */
 export function softplus(x: v128): v128 {
-  const t = exp(f64x2.neg(f64x2.abs(x)));
+  const t = inline.always(exp(f64x2.neg(f64x2.abs(x))));
   const isLarge = f64x2.gt(t, f64x2.mul(constant(SQRT_HALF), half()));
   const f = v128.bitselect(f64x2.mul(f64x2.sub(t, one()), half()), t, isLarge);
-  return f64x2.add(f64x2.pmax(x, f64x2.splat(0)), reducedLog(f, v128.and(one(), isLarge)));
+  return f64x2.add(f64x2.pmax(x, f64x2.splat(0)), inline.always(reducedLog(f, v128.and(one(), isLarge))));
 }
 
 export function sigmoid(x: v128): v128 {
-  const t = exp(f64x2.neg(f64x2.abs(x)));
+  const t = inline.always(exp(f64x2.neg(f64x2.abs(x))));
   return f64x2.div(v128.bitselect(one(), t, f64x2.ge(x, f64x2.splat(0))), f64x2.add(one(), t));
 }
 
@@ -160,6 +160,6 @@ export function tanh(x: v128): v128 {
   const twice = f64x2.add(clamped, clamped);
   const k = nearestExponent(twice);
   const scale = powerOfTwo(k);
-  const u = multiplyAdd(reducedExpm1(twice, k), scale, f64x2.sub(scale, one()));
+  const u = multiplyAdd(inline.always(reducedExpm1(twice, k)), scale, f64x2.sub(scale, one()));
   return v128.or(f64x2.div(u, f64x2.add(u, f64x2.add(one(), one()))), v128.xor(x, size));
 }

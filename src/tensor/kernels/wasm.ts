@@ -1,4 +1,4 @@
-import { HEAP_PAGES, SCRATCH_START } from "../layout.js";
+import { SCRATCH_START } from "../layout.js";
 import { FMA_BUILD, SIMD_BUILD } from "./builds.generated.js";
 import type { Kernels } from "./kernels.js";
 
@@ -23,12 +23,12 @@ function decode({ base64, limitsAt }: typeof SIMD_BUILD, shared: boolean): Uint8
 }
 
 /** The best build that the host runs; undefined if it lacks or refuses WebAssembly, SIMD or the memory. */
-export function loadWasm(shared: boolean): Wasm | undefined {
+export function loadWasm(pages: number, shared: boolean): Wasm | undefined {
   try {
     const fused = decode(FMA_BUILD, shared);
     const fma = WebAssembly.validate(fused);
     const module = new WebAssembly.Module(fma ? fused : decode(SIMD_BUILD, shared));
-    const memory = new WebAssembly.Memory({ initial: HEAP_PAGES, maximum: HEAP_PAGES, shared });
+    const memory = new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
     const { exports } = new WebAssembly.Instance(module, { env: { memory } });
     (exports.setScratch as (index: number) => void)(SCRATCH_START);
     return { module, memory, kernels: exports as unknown as Kernels, fma };

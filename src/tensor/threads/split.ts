@@ -1,4 +1,4 @@
-import { engine } from "../engine.js";
+import { engine, type Site } from "../engine.js";
 import type { Kernels } from "../kernels/kernels.js";
 
 /** The least work for each thread, in multiply-adds: some 30 µs, against a few µs to hand a job over. */
@@ -10,6 +10,11 @@ const ALIGNMENT = 8;
 
 let splittableWork = 0;
 
+/** Whether `split` may use threads for this much work, which must then be in the engine's own heap. */
+export function isWorthSplitting(work: number): boolean {
+  return work >= 2 * WORK_PER_THREAD && engine().threads > 1;
+}
+
 /**
  * Runs a kernel over `count` independent outputs, split over the threads if `work` (in multiply-adds, or their time)
  * is large. `argumentsOf(first, length)` gives the call for one part. An output must not depend on where the parts
@@ -20,12 +25,14 @@ export function split<Name extends keyof Kernels>(
   count: number,
   work: number,
   argumentsOf: (first: number, length: number) => Parameters<Kernels[Name]>,
+  site: Site = engine(),
 ): void {
-  const { kernels, pool, threads } = engine();
+  const { pool } = engine();
+  const threads = site === engine() ? engine().threads : 1;
   const parts = Math.min(threads, Math.floor(work / WORK_PER_THREAD), Math.floor(count / ALIGNMENT));
   if (parts > 1) splittableWork += work;
   if (pool === undefined || parts <= 1 || splittableWork < WORK_BEFORE_START) {
-    Reflect.apply(kernels[name], undefined, argumentsOf(0, count));
+    Reflect.apply(site.kernels[name], undefined, argumentsOf(0, count));
     return;
   }
   const boundary = (part: number): number =>
