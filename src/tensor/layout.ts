@@ -9,7 +9,7 @@ export const ENTRIES_PER_PAGE = 8192;
 export const HEAP_PAGES = 4096;
 export const MAX_THREADS = 16;
 
-/** The first page holds the kernels' constants, and the second the threads' jobs. */
+/** The first page holds the kernels' constants and tables, and the second the threads' jobs. */
 export const JOBS_START = ENTRIES_PER_PAGE;
 export const SCRATCH_START = JOBS_START + ENTRIES_PER_PAGE;
 

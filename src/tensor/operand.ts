@@ -16,6 +16,10 @@ export function copyBlock(
   fromRow: number,
   fromColumn: number,
 ): void {
+  if (columns === 1 && rows > 1) {
+    copyBlock(1, rows, target, to, 0, toRow, source, from, 0, fromRow);
+    return;
+  }
   const isAdjacent = toColumn === 1 && fromColumn === 1;
   const isOneRun = isAdjacent && toRow === columns && fromRow === columns;
   const length = isOneRun ? rows * columns : columns;

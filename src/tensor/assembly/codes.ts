@@ -38,3 +38,10 @@ export const BLOCK_COLUMNS = 512;
 
 /** The entries of the heap that each thread has to itself: room for one packed block of A and one of B. */
 export const SCRATCH_SIZE = (BLOCK_ROWS + BLOCK_COLUMNS) * BLOCK_DEPTH + 64;
+
+/** The points that the tables of exp and log have between two powers of two: eight bits' worth. */
+export const TABLE_STEPS = 256;
+/** Where the heap holds 2^(j / TABLE_STEPS) − 1, for each j below TABLE_STEPS. */
+export const EXP_TABLE = 1024;
+/** Where the heap holds the logarithm of each point from ½ to 2, by the last two bits of its exponent and its step. */
+export const LOG_TABLE = EXP_TABLE + TABLE_STEPS;

@@ -24,8 +24,19 @@ function apply(op: Op, a: v128, b: v128): v128 {
   return inline.always(tanh(a));
 }
 
+/** Where a row's vectors are: the row itself, or its one value all over the line `spare`. */
+function rowPointer(row: usize, columnStep: usize, spare: usize): usize {
+  if (columnStep !== 0) return row;
+  const value = v128.load64_splat(row);
+  v128.store(spare, value);
+  v128.store(spare, value, 16);
+  v128.store(spare, value, 32);
+  v128.store(spare, value, 48);
+  return spare;
+}
+
 /** One row. An operand's step is 1, or 0 if it points at a spare line that is filled with its one value. */
-function loop(op: Op, count: i32, out: usize, a: usize, aStep: usize, b: usize, bStep: usize): void {
+function mapRow(op: Op, count: i32, out: usize, a: usize, aStep: usize, b: usize, bStep: usize): void {
   // Only the quick operations repay unrolling.
   for (; op < Op.Exp && count >= 8; count -= 8) {
     v128.store(out, inline.always(apply(op, v128.load(a), v128.load(b))));
@@ -44,40 +55,47 @@ function loop(op: Op, count: i32, out: usize, a: usize, aStep: usize, b: usize, 
   }
 }
 
-type Loop = (count: i32, out: usize, a: usize, aStep: usize, b: usize, bStep: usize) => void;
+// The arguments of the call of `map` that is in progress, with its operands as byte pointers.
+let blockRows = 0;
+let blockColumns = 0;
+let outStart: usize = 0;
+let outRowStep: usize = 0;
+let aStart: usize = 0;
+let aRowStep: usize = 0;
+let aColumnStep: usize = 0;
+let bStart: usize = 0;
+let bRowStep: usize = 0;
+let bColumnStep: usize = 0;
 
-/** `loop`, compiled once for each operation, in the order of `Op`. */
-const LOOPS: StaticArray<Loop> = [
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Add, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Sub, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Mul, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Div, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Maximum, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Step, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Gate, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Neg, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Abs, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Sign, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Square, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Sqrt, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Relu, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Exp, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Log, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Softplus, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Sigmoid, count, out, a, aStep, b, bStep)),
-  (count, out, a, aStep, b, bStep) => inline.always(loop(Op.Tanh, count, out, a, aStep, b, bStep)),
-];
-
-/** Where a row's vectors are: the row itself, or its one value all over the line `spare`. */
-function rowPointer(index: i32, columnStep: i32, spare: usize): usize {
-  if (columnStep !== 0) return bytes(index);
-  const value = v128.load64_splat(bytes(index));
-  v128.store(spare, value);
-  v128.store(spare, value, 16);
-  v128.store(spare, value, 32);
-  v128.store(spare, value, 48);
-  return spare;
+function mapBlock(op: Op): void {
+  for (let i = 0; i < blockRows; i++) {
+    const a = inline.always(rowPointer(aStart + i * aRowStep, aColumnStep, scratch));
+    const b = op < Op.Neg ? inline.always(rowPointer(bStart + i * bRowStep, bColumnStep, scratch + 64)) : a;
+    inline.always(mapRow(op, blockColumns, outStart + i * outRowStep, a, aColumnStep, b, bColumnStep));
+  }
 }
+
+/** `mapBlock`, compiled once for each operation, in the order of `Op`. */
+const LOOPS: StaticArray<() => void> = [
+  () => inline.always(mapBlock(Op.Add)),
+  () => inline.always(mapBlock(Op.Sub)),
+  () => inline.always(mapBlock(Op.Mul)),
+  () => inline.always(mapBlock(Op.Div)),
+  () => inline.always(mapBlock(Op.Maximum)),
+  () => inline.always(mapBlock(Op.Step)),
+  () => inline.always(mapBlock(Op.Gate)),
+  () => inline.always(mapBlock(Op.Neg)),
+  () => inline.always(mapBlock(Op.Abs)),
+  () => inline.always(mapBlock(Op.Sign)),
+  () => inline.always(mapBlock(Op.Square)),
+  () => inline.always(mapBlock(Op.Sqrt)),
+  () => inline.always(mapBlock(Op.Relu)),
+  () => inline.always(mapBlock(Op.Exp)),
+  () => inline.always(mapBlock(Op.Log)),
+  () => inline.always(mapBlock(Op.Softplus)),
+  () => inline.always(mapBlock(Op.Sigmoid)),
+  () => inline.always(mapBlock(Op.Tanh)),
+];
 
 export function map(
   op: Op,
@@ -92,34 +110,42 @@ export function map(
   bRow: i32,
   bColumn: i32,
 ): void {
-  const mapRow = unchecked(LOOPS[op]);
-  for (let i = 0; i < rows; i++) {
-    const aPointer = rowPointer(a + i * aRow, aColumn, scratch);
-    const bPointer = rowPointer(b + i * bRow, bColumn, scratch + 64);
-    mapRow(columns, bytes(out + i * outRow), aPointer, aColumn, bPointer, bColumn);
-  }
+  blockRows = rows;
+  blockColumns = columns;
+  outStart = bytes(out);
+  outRowStep = bytes(outRow);
+  aStart = bytes(a);
+  aRowStep = bytes(aRow);
+  aColumnStep = aColumn;
+  bStart = bytes(b);
+  bRowStep = bytes(bRow);
+  bColumnStep = bColumn;
+  unchecked(LOOPS[op])();
 }
 
 /** Four running results hide the latency of each step. */
 function sumRow(row: usize, end: usize): f64 {
-  let s0 = f64x2.splat(0);
-  let s1 = s0;
-  let s2 = s0;
-  let s3 = s0;
-  for (; row + 64 <= end; row += 64) {
-    s0 = f64x2.add(s0, v128.load(row));
-    s1 = f64x2.add(s1, v128.load(row, 16));
-    s2 = f64x2.add(s2, v128.load(row, 32));
-    s3 = f64x2.add(s3, v128.load(row, 48));
+  let total = 0.0;
+  if (row + 64 <= end) {
+    let s0 = f64x2.splat(0);
+    let s1 = s0;
+    let s2 = s0;
+    let s3 = s0;
+    for (; row + 64 <= end; row += 64) {
+      s0 = f64x2.add(s0, v128.load(row));
+      s1 = f64x2.add(s1, v128.load(row, 16));
+      s2 = f64x2.add(s2, v128.load(row, 32));
+      s3 = f64x2.add(s3, v128.load(row, 48));
+    }
+    total = sumLanes(f64x2.add(f64x2.add(s0, s1), f64x2.add(s2, s3)));
   }
-  let total = sumLanes(f64x2.add(f64x2.add(s0, s1), f64x2.add(s2, s3)));
   for (; row < end; row += 8) total += load<f64>(row);
   return total;
 }
 
 /** `pmax` is one instruction where `max` is eight, but it drops a NaN, so those are tracked beside it. */
-function maxOfRow(start: f64, row: usize, end: usize): f64 {
-  let largest = f64x2.splat(start);
+function maxOfRow(start: usize, row: usize, end: usize): f64 {
+  let largest = v128.load64_splat(start);
   let hasNaN = f64x2.splat(0);
   for (; row + 32 <= end; row += 32) {
     const left = v128.load(row);
@@ -132,7 +158,8 @@ function maxOfRow(start: f64, row: usize, end: usize): f64 {
     largest = f64x2.pmax(largest, value);
     hasNaN = v128.or(hasNaN, f64x2.ne(value, value));
   }
-  return v128.any_true(hasNaN) ? f64.NaN : max(f64x2.extract_lane(largest, 0), f64x2.extract_lane(largest, 1));
+  largest = f64x2.pmax(largest, f64x2.splat(f64x2.extract_lane(largest, 1)));
+  return v128.any_true(hasNaN) ? f64.NaN : f64x2.extract_lane(largest, 0);
 }
 
 export function fold(op: Op, rows: i32, columns: i32, out: i32, outRow: i32, a: i32, aRow: i32): void {
@@ -140,6 +167,7 @@ export function fold(op: Op, rows: i32, columns: i32, out: i32, outRow: i32, a: 
     const target = bytes(out + i * outRow);
     const row = bytes(a + i * aRow);
     const end = row + bytes(columns);
-    store<f64>(target, op === Op.Add ? load<f64>(target) + sumRow(row, end) : maxOfRow(load<f64>(target), row, end));
+    if (op === Op.Add) store<f64>(target, load<f64>(target) + inline.always(sumRow(row, end)));
+    else store<f64>(target, inline.always(maxOfRow(target, row, end)));
   }
 }

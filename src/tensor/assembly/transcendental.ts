@@ -1,31 +1,46 @@
-// exp, log and their relatives on two lanes, to a few units in the last place.
-import { multiplyAdd } from "./simd";
+// exp, log and their relatives on two lanes, to a few units in the last place. Each looks up the nearest point of a
+// table, and covers the rest of the way by a short series. No lane's result depends on the other lane.
+import { EXP_TABLE, LOG_TABLE, TABLE_STEPS } from "./codes";
+import { bytes, multiplyAdd } from "./simd";
 
 // Constants come from memory: an engine rebuilds a vector literal from integer registers at each use.
 const ONE = 0;
 const HALF = 1;
-const LOG2_E = 2;
+const STEPS_PER_UNIT = 2;
 /** ln 2 in two parts. The first has 32 trailing zero bits, so its product with an exponent is exact. */
 const LN2_HIGH = 3;
 const LN2_LOW = 4;
-/** Adding 2⁵² + 1023 to a whole number leaves its biased exponent in the low bits. */
-const EXPONENT_SHIFT = 5;
-const EXP_MIN = 6;
-const EXP_MAX = 7;
-const SQRT_HALF = 8;
-const TWO_TO_54 = 9;
-const SMALLEST_NORMAL = 10;
-const FIFTY_FOUR = 11;
-const TANH_MAX = 12;
+/** The same parts of one step, ln 2 / TABLE_STEPS. */
+const STEP_HIGH = 5;
+const STEP_LOW = 6;
+/** Adding this rounds a count of steps, and leaves it in the low bits, raised by twice the exponent's bias. */
+const STEP_SHIFT = 7;
+/** 2⁵² + 1023, and 2⁵² alone: with a biased exponent in its low bits, their difference is the exponent. */
+const EXPONENT_SHIFT = 8;
+const TWO_TO_52 = 9;
+const EXP_MIN = 10;
+const EXP_MAX = 11;
+/** Within this size, exp is a normal number. */
+const EXP_NORMAL = 12;
+const SQRT_HALF = 13;
+const TWO_TO_54 = 14;
+const SMALLEST_NORMAL = 15;
+const FIFTY_FOUR = 16;
+const TANH_MAX = 17;
 const CONSTANTS = memory.data<f64>([
   1,
   0.5,
-  Math.LOG2E,
+  Math.LOG2E * TABLE_STEPS,
   0.6931467056274414,
   4.7493250390316726e-7,
+  0.6931467056274414 / TABLE_STEPS,
+  4.7493250390316726e-7 / TABLE_STEPS,
+  6755399441055744 + 2046 * TABLE_STEPS,
   4503599627371519,
+  4503599627370496,
   -746,
   710,
+  700,
   Math.SQRT1_2,
   18014398509481984.0,
   2.2250738585072014e-308,
@@ -33,22 +48,11 @@ const CONSTANTS = memory.data<f64>([
   20,
 ]);
 /** (eʳ − 1 − r) / r² = Σ rⁿ / (n + 2)! */
-const EXP_SERIES = memory.data<f64>([
-  1 / 2,
-  1 / 6,
-  1 / 24,
-  1 / 120,
-  1 / 720,
-  1 / 5040,
-  1 / 40320,
-  1 / 362880,
-  1 / 3628800,
-  1 / 39916800,
-  1 / 479001600,
-  1 / 6227020800,
-]);
-/** (2·atanh(s) − 2s) / s³ = Σ 2·s²ⁿ / (2n + 3) */
-const LOG_SERIES = memory.data<f64>([2 / 3, 2 / 5, 2 / 7, 2 / 9, 2 / 11, 2 / 13, 2 / 15, 2 / 17, 2 / 19, 2 / 21]);
+const EXP_SERIES = memory.data<f64>([1 / 2, 1 / 6, 1 / 24, 1 / 120]);
+/** (log(1 + r) − r) / r² = −Σ (−r)ⁿ / (n + 2) */
+const LOG_SERIES = memory.data<f64>([-1 / 2, 1 / 3, -1 / 4, 1 / 5, -1 / 6]);
+/** Half of the last bit that a point of the logarithm's table has, and all the bits that it has. */
+const POINT_BITS = memory.data<i64>([(1 as i64) << 43, (-1 as i64) << 44]);
 
 function entry(table: usize, index: i32): v128 {
   return v128.load64_splat(table + (index << 3));
@@ -66,55 +70,66 @@ export function half(): v128 {
   return constant(HALF);
 }
 
+/** Each lane's entry of a table in the heap, at the index in its low bits. */
+function lookUp(table: i32, indices: v128, mask: i32): v128 {
+  const first = v128.load64_zero(bytes(table + (i32x4.extract_lane(indices, 0) & mask)));
+  return v128.load64_lane(bytes(table + (i32x4.extract_lane(indices, 2) & mask)), first, 1);
+}
+
 /** c[first] + c[first + 1]·x */
 function linearTerms(series: usize, first: i32, x: v128): v128 {
   return multiplyAdd(entry(series, first + 1), x, entry(series, first));
 }
 
-/** Four terms from `first` on. Estrin's scheme keeps the chain of dependent steps short. */
-function cubicTerms(series: usize, first: i32, x: v128, x2: v128): v128 {
-  return multiplyAdd(linearTerms(series, first + 2, x), x2, linearTerms(series, first, x));
+/** n = round(x·TABLE_STEPS / ln 2), plus STEP_SHIFT. */
+function stepsOf(x: v128): v128 {
+  return multiplyAdd(x, constant(STEPS_PER_UNIT), constant(STEP_SHIFT));
 }
 
-/** 2ᵏ for a whole k from −1022 to 1023. */
-function powerOfTwo(k: v128): v128 {
-  return i64x2.shl(f64x2.add(k, constant(EXPONENT_SHIFT)), 52);
-}
-
-function nearestExponent(x: v128): v128 {
-  return f64x2.nearest(f64x2.mul(x, constant(LOG2_E)));
-}
-
-/** eʳ − 1 for r = x − k·ln 2, where |r| ≤ ½·ln 2. */
-function reducedExpm1(x: v128, k: v128): v128 {
-  const r = f64x2.sub(f64x2.sub(x, f64x2.mul(k, constant(LN2_HIGH))), f64x2.mul(k, constant(LN2_LOW)));
+/** eˣ / 2ᵏ − 1, where k = ⌊n / TABLE_STEPS⌋. */
+function reducedExpm1(x: v128, steps: v128): v128 {
+  const negated = f64x2.sub(constant(STEP_SHIFT), steps);
+  const r = multiplyAdd(negated, constant(STEP_LOW), multiplyAdd(negated, constant(STEP_HIGH), x));
   const r2 = f64x2.mul(r, r);
-  const r4 = f64x2.mul(r2, r2);
-  const upper = multiplyAdd(cubicTerms(EXP_SERIES, 8, r, r2), r4, cubicTerms(EXP_SERIES, 4, r, r2));
-  return multiplyAdd(multiplyAdd(upper, r4, cubicTerms(EXP_SERIES, 0, r, r2)), r2, r);
+  const rest = multiplyAdd(multiplyAdd(linearTerms(EXP_SERIES, 2, r), r2, linearTerms(EXP_SERIES, 0, r)), r2, r);
+  const point = inline.always(lookUp(EXP_TABLE, steps, TABLE_STEPS - 1));
+  return multiplyAdd(f64x2.add(point, one()), rest, point);
 }
 
-export function exp(argument: v128): v128 {
+/** 2ᵏ for a k from −1022 to 1023. */
+function powerOfTwo(steps: v128): v128 {
+  return i64x2.sub(i64x2.shl(i64x2.shr_u(steps, 8), 52), one());
+}
+
+/** Two factors reach the subnormal numbers and infinity, which one power of two cannot. */
+function extremeExp(argument: v128): v128 {
   // In this order of operands pmin and pmax keep a NaN.
   const x = f64x2.pmin(f64x2.pmax(argument, constant(EXP_MIN)), constant(EXP_MAX));
-  const k = nearestExponent(x);
-  // Two factors reach the subnormal numbers and infinity, which one power of two cannot.
-  const part = f64x2.floor(f64x2.mul(k, half()));
-  const fraction = f64x2.add(inline.always(reducedExpm1(x, k)), one());
-  return f64x2.mul(f64x2.mul(fraction, powerOfTwo(part)), powerOfTwo(f64x2.sub(k, part)));
+  const steps = stepsOf(x);
+  const lower = i64x2.shl(i64x2.shr_u(steps, 9), 52);
+  const upper = i64x2.sub(i64x2.add(powerOfTwo(steps), one()), lower);
+  return f64x2.mul(f64x2.mul(f64x2.add(reducedExpm1(x, steps), one()), lower), upper);
 }
 
-/** k·ln 2 + log(1 + f), by log(1 + f) = 2·atanh(s) for s = f / (2 + f), where 0.67 ≤ 1 + f ≤ √2. */
-function reducedLog(f: v128, k: v128): v128 {
-  const s = f64x2.div(f, f64x2.add(f, f64x2.add(one(), one())));
-  const z = f64x2.mul(s, s);
-  const z2 = f64x2.mul(z, z);
-  const z4 = f64x2.mul(z2, z2);
-  const upper = multiplyAdd(linearTerms(LOG_SERIES, 8, z), z4, cubicTerms(LOG_SERIES, 4, z, z2));
-  const series = f64x2.mul(multiplyAdd(upper, z4, cubicTerms(LOG_SERIES, 0, z, z2)), z);
-  // 2s = f − s·f, so the leading term f carries no rounding error.
-  const small = multiplyAdd(k, constant(LN2_LOW), f64x2.mul(s, f64x2.sub(series, f)));
-  return multiplyAdd(k, constant(LN2_HIGH), f64x2.add(f, small));
+export function exp(x: v128): v128 {
+  if (v128.any_true(f64x2.gt(f64x2.abs(x), constant(EXP_NORMAL)))) return extremeExp(x);
+  const steps = stepsOf(x);
+  return f64x2.mul(f64x2.add(inline.always(reducedExpm1(x, steps)), one()), powerOfTwo(steps));
+}
+
+/** The point of the logarithm's table that is nearest to x. */
+function nearestPoint(x: v128): v128 {
+  return v128.and(i64x2.add(x, entry(POINT_BITS, 0)), entry(POINT_BITS, 1));
+}
+
+/** base + log(point + excess), by log(point) + log(1 + r) for r = excess / point. */
+function reducedLog(point: v128, excess: v128, base: v128): v128 {
+  const r = f64x2.div(excess, point);
+  const r2 = f64x2.mul(r, r);
+  const upper = multiplyAdd(entry(LOG_SERIES, 4), r2, linearTerms(LOG_SERIES, 2, r));
+  const rest = multiplyAdd(multiplyAdd(upper, r2, linearTerms(LOG_SERIES, 0, r)), r2, r);
+  const known = inline.always(lookUp(LOG_TABLE, i64x2.shr_u(point, 44), 4 * TABLE_STEPS - 1));
+  return f64x2.add(f64x2.add(base, known), rest);
 }
 
 /** log(x) − shift·ln 2 for a positive, normal x. */
@@ -122,9 +137,10 @@ function logOfNormal(x: v128, shift: v128): v128 {
   // On the bits, this moves the point where the exponent steps from 1 to √½.
   const biased = i64x2.shr_u(i64x2.add(x, i64x2.sub(one(), constant(SQRT_HALF))), 52);
   const mantissa = i64x2.add(i64x2.sub(x, i64x2.shl(biased, 52)), one());
-  const twoTo52 = i64x2.shl(i64x2.shr_u(constant(EXPONENT_SHIFT), 52), 52);
-  const k = f64x2.sub(v128.or(biased, twoTo52), constant(EXPONENT_SHIFT));
-  return inline.always(reducedLog(f64x2.sub(mantissa, one()), f64x2.sub(k, shift)));
+  const k = f64x2.sub(f64x2.sub(v128.or(biased, constant(TWO_TO_52)), constant(EXPONENT_SHIFT)), shift);
+  const point = nearestPoint(mantissa);
+  const small = inline.always(reducedLog(point, f64x2.sub(mantissa, point), f64x2.mul(k, constant(LN2_LOW))));
+  return multiplyAdd(k, constant(LN2_HIGH), small);
 }
 
 export function log(x: v128): v128 {
@@ -140,12 +156,11 @@ export function log(x: v128): v128 {
   return v128.bitselect(ordinary, special, v128.and(isBounded, f64x2.gt(x, zero)));
 }
 
-/** max(x, 0) + log(1 + t) for t = exp(−|x|). For a large t, 1 + t = 2·(1 + (t − 1) / 2). */
+/** max(x, 0) + log(1 + t) for t = exp(−|x|). The excess over the table's point keeps every digit of a tiny t. */
 export function softplus(x: v128): v128 {
   const t = inline.always(exp(f64x2.neg(f64x2.abs(x))));
-  const isLarge = f64x2.gt(t, f64x2.mul(constant(SQRT_HALF), half()));
-  const f = v128.bitselect(f64x2.mul(f64x2.sub(t, one()), half()), t, isLarge);
-  return f64x2.add(f64x2.pmax(x, f64x2.splat(0)), inline.always(reducedLog(f, v128.and(one(), isLarge))));
+  const point = nearestPoint(f64x2.add(t, one()));
+  return inline.always(reducedLog(point, f64x2.sub(t, f64x2.sub(point, one())), f64x2.pmax(x, f64x2.splat(0))));
 }
 
 export function sigmoid(x: v128): v128 {
@@ -158,8 +173,8 @@ export function tanh(x: v128): v128 {
   const size = f64x2.abs(x);
   const clamped = f64x2.pmin(size, constant(TANH_MAX));
   const twice = f64x2.add(clamped, clamped);
-  const k = nearestExponent(twice);
-  const scale = powerOfTwo(k);
-  const u = multiplyAdd(inline.always(reducedExpm1(twice, k)), scale, f64x2.sub(scale, one()));
+  const steps = stepsOf(twice);
+  const scale = powerOfTwo(steps);
+  const u = multiplyAdd(inline.always(reducedExpm1(twice, steps)), scale, f64x2.sub(scale, one()));
   return v128.or(f64x2.div(u, f64x2.add(u, f64x2.add(one(), one()))), v128.xor(x, size));
 }

@@ -1,6 +1,7 @@
 /** The kernels in plain TypeScript: for hosts that refuse WebAssembly, and the oracle of the SIMD kernels in tests. */
 import { Op, Rule } from "../assembly/codes.js";
 import type { Kernels } from "./kernels.js";
+import { plainMultiply } from "./plain-multiply.js";
 
 const { abs, exp, log, log1p, max, sqrt, tanh } = Math;
 
@@ -26,9 +27,9 @@ const OPERATIONS: Record<Op, (a: number, b: number) => number> = {
 };
 
 export function plainKernels(heap: Float64Array): Kernels {
-  function dot(a: number, aStep: number, b: number, bStep: number, count: number): number {
+  function dot(a: number, aStep: number, b: number, count: number): number {
     let total = 0;
-    for (let p = 0; p < count; p++) total += heap[a + p * aStep] * heap[b + p * bStep];
+    for (let p = 0; p < count; p++) total += heap[a + p * aStep] * heap[b + p];
     return total;
   }
 
@@ -51,17 +52,10 @@ export function plainKernels(heap: Float64Array): Kernels {
       }
     },
 
-    multiply(m, n, k, c, cRow, a, aRow, aColumn, b, bRow, bColumn, accumulate) {
-      for (let i = 0; i < m; i++) {
-        for (let j = 0; j < n; j++) {
-          const product = dot(a + i * aRow, aColumn, b + j * bColumn, bRow, k);
-          heap[c + i * cRow + j] = accumulate ? heap[c + i * cRow + j] + product : product;
-        }
-      }
-    },
+    multiply: plainMultiply(heap),
 
     multiplyVector(m, k, y, a, aRow, aColumn, x) {
-      for (let i = 0; i < m; i++) heap[y + i] += dot(a + i * aRow, aColumn, x, 1, k);
+      for (let i = 0; i < m; i++) heap[y + i] += dot(a + i * aRow, aColumn, x, k);
     },
 
     update(rule, count, weights, gradient, first, second, rate, decay, floor, keepFirst, keepSecond, epsilon) {

@@ -1,3 +1,4 @@
+import { EXP_TABLE, LOG_TABLE, TABLE_STEPS } from "../assembly/codes.js";
 import { SCRATCH_START } from "../layout.js";
 import { FMA_BUILD, SIMD_BUILD } from "./builds.generated.js";
 import type { Kernels } from "./kernels.js";
@@ -22,6 +23,15 @@ function decode({ base64, limitsAt }: typeof SIMD_BUILD, shared: boolean): Uint8
   return bytes;
 }
 
+function fillTables(heap: Float64Array): void {
+  for (let j = 0; j < TABLE_STEPS; j++) {
+    heap[EXP_TABLE + j] = Math.expm1((j / TABLE_STEPS) * Math.LN2);
+    for (let exponent = -1; exponent <= 1; exponent++) {
+      heap[LOG_TABLE + ((exponent + 1023) & 3) * TABLE_STEPS + j] = Math.log(2 ** exponent * (1 + j / TABLE_STEPS));
+    }
+  }
+}
+
 /** The best build that the host runs; undefined if it lacks or refuses WebAssembly, SIMD or the memory. */
 export function loadWasm(pages: number, shared: boolean): Wasm | undefined {
   try {
@@ -31,6 +41,7 @@ export function loadWasm(pages: number, shared: boolean): Wasm | undefined {
     const memory = new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
     const { exports } = new WebAssembly.Instance(module, { env: { memory } });
     (exports.setScratch as (index: number) => void)(SCRATCH_START);
+    fillTables(new Float64Array(memory.buffer));
     return { module, memory, kernels: exports as unknown as Kernels, fma };
   } catch {
     return undefined;
