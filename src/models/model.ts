@@ -42,14 +42,16 @@ export interface FitRequest<State, Data extends unknown[], Extra> {
   extra: Extra;
 }
 
-/** What sets one kind of model apart, for errors and for reading the arguments of `fit`. */
-export interface ModelKind {
+/** What sets one kind of model apart, for errors, for reading the arguments of `fit` and for reading files. */
+export interface ModelKind<Options> {
   /** The class's name, which a minifier may take from the class itself. */
   name: string;
   /** The names of the data arguments. */
   data: readonly string[];
   /** The schemas of the model's own options of `fit`. */
   fitOptions?: v.ObjectEntries;
+  /** The states that a model with these options can work with. `loadModel` refuses any other. */
+  stateSchema(options: Options): v.GenericSchema;
 }
 
 /**
@@ -58,13 +60,13 @@ export interface ModelKind {
  */
 export abstract class Model<Options, State, Data extends unknown[], Extra = unknown> {
   /** @internal */
-  readonly kind: ModelKind;
+  readonly kind: ModelKind<Options>;
   /** The constructor's options, with their defaults. */
   readonly options: Readonly<Options>;
   /** @internal Never changed in place, so that caches may be keyed by it. */
   state: State | undefined;
 
-  protected constructor(kind: ModelKind, options: Options) {
+  protected constructor(kind: ModelKind<Options>, options: Options) {
     this.kind = kind;
     this.options = Object.freeze(options);
   }

@@ -1,0 +1,44 @@
+/** The pieces of a model's `stateSchema`. `loadModel` has already refused any array that holds NaN or an infinity. */
+import * as v from "valibot";
+import { formatShape } from "../tensor/shape.js";
+import { Tensor } from "../tensor/tensor.js";
+import type { Scaling } from "./standardize.js";
+
+/** A Float64Array, of the given length if there is one. */
+export function storedVector(length?: number): v.GenericSchema<Float64Array> {
+  const fits = (value: unknown): boolean => value instanceof Float64Array && value.length === (length ?? value.length);
+  return v.custom(fits, length === undefined ? "a vector" : `a vector of length ${length}`);
+}
+
+/** A tensor of this shape, in which -1 stands for any length. */
+export function storedTensor(...shape: number[]): v.GenericSchema<Tensor> {
+  const fits = (value: unknown): boolean =>
+    value instanceof Tensor &&
+    value.shape.length === shape.length &&
+    shape.every((length, axis) => length === -1 || length === value.shape[axis]);
+  return v.custom(fits, `a tensor of shape ${formatShape(shape).replaceAll("-1", "any")}`);
+}
+
+/** `schema`, with no entry below zero. */
+export function nonNegative(schema: v.GenericSchema<Tensor>): v.GenericSchema<Tensor> {
+  const holds = ({ data }: Tensor): boolean => data.every((value) => value >= 0);
+  return v.pipe(schema, v.check(holds, "no negative entry"));
+}
+
+/** The scaling of some columns; of so many, if a number is given. */
+export function storedScaling(columns?: number): v.GenericSchema<Scaling> {
+  const fits = ({ center, scale }: Scaling): boolean => center.length === scale.length && scale.every((s) => s > 0);
+  const parts = v.strictObject({ center: storedVector(columns), scale: storedVector(columns) });
+  return v.pipe(parts, v.check(fits, "one positive scale for each center"));
+}
+
+/** For a state whose parts must fit each other: `sizes` reads the few that fix the shapes, and `whole` is built on it. */
+export function dependent<Sizes>(
+  sizes: v.GenericSchema<unknown, Sizes>,
+  whole: (sizes: Sizes) => v.GenericSchema,
+): v.GenericSchema {
+  return v.lazy((input) => {
+    const result = v.safeParse(sizes, input);
+    return result.success ? whole(result.output) : sizes;
+  });
+}
