@@ -38,6 +38,17 @@ export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js
 export type { TrainingOptions } from "./models/training.js";
 export type { SolverOptions, StopReason } from "./solvers/options.js";
 export { type MpsProgram, parseMps } from "./solvers/simplex/mps/parse.js";
+export { solveLp } from "./solvers/simplex/solve.js";
+export type {
+  BasisStatus,
+  Bounds,
+  LinearProgram,
+  LpBasis,
+  LpOptions,
+  LpProgress,
+  LpResult,
+  SparseMatrix,
+} from "./solvers/simplex/types.js";
 export type { Matrix, NumericArray, Strided, Vector } from "./tensor/arguments.js";
 export { ones, randn, type TensorLike, tensor, zeros } from "./tensor/create.js";
 export { configure, type EngineInfo, type EngineOptions, engineInfo } from "./tensor/engine.js";

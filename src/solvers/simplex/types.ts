@@ -1,4 +1,5 @@
 import type { Matrix, Vector } from "../../tensor/arguments.js";
+import type { SolverOptions, StopReason } from "../options.js";
 
 /** A sparse matrix, compressed by column ("csc") or by row ("csr"). */
 export interface SparseMatrix {
@@ -34,4 +35,52 @@ export interface LinearProgram {
   name?: string;
   rowNames?: readonly string[];
   colNames?: readonly string[];
+}
+
+/** Where a column or row stands: in the basis, or outside it at a bound, or at zero if it has no bounds. */
+export type BasisStatus = "basic" | "lower" | "upper" | "free";
+
+/** The vertex at which a solve ended. It is plain data, so it survives JSON. */
+export interface LpBasis {
+  columns: readonly BasisStatus[];
+  rows: readonly BasisStatus[];
+}
+
+/** What `onProgress` is told, about ten times a second. */
+export interface LpProgress {
+  /** Pivots so far. */
+  iterations: number;
+  /** Milliseconds since the solve began. */
+  elapsedMs: number;
+}
+
+/** The options of `solveLp`. `tolerance` defaults to 1e-7. */
+export interface LpOptions extends SolverOptions<LpProgress> {
+  /** Start from the basis of an earlier result. Rows and columns may have been appended since. */
+  basis?: LpBasis;
+}
+
+/** The answer to a linear program, with its proof. */
+export interface LpResult {
+  /** The first three have been proved on the caller's own numbers. The others say why the solver stopped. */
+  status: "optimal" | "infeasible" | "unbounded" | StopReason;
+  /** `c·x + offset`. If infeasible, +Infinity, and if unbounded, −Infinity; the reverse when maximising. */
+  objective: number;
+  /** The optimum; a feasible point if unbounded; otherwise the last point, which may break rows. */
+  x: Float64Array;
+  /** `A·x`. */
+  rowActivity: Float64Array;
+  /** For each row, the rate at which the optimum changes with the bound that it rests on. */
+  rowDuals: Float64Array;
+  /** `c − Aᵀ·rowDuals`, in either sense. */
+  reducedCosts: Float64Array;
+  /**
+   * If unbounded, a direction from `x` that improves the objective for ever. If infeasible, multipliers `y` for which
+   * `yᵀr > yᵀA·x` for all `r` and `x` within their bounds; absent if a lower bound is above its upper bound.
+   */
+  ray?: Float64Array;
+  /** The number of pivots. */
+  iterations: number;
+  /** For a warm start. */
+  basis: LpBasis;
 }

@@ -1,0 +1,36 @@
+import type { StopReason } from "../options.js";
+import type { LpProgress } from "./types.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+/** Reading the clock costs as much as a small pivot, so it is read once in this many. */
+const CLOCK_PERIOD = 8;
+const REPORT_PERIOD_MS = 100;
+
+/** Counts the pivots of one solve against its limits, and reports its progress. */
+export class Budget {
+  iterations = 0;
+  private readonly start: number;
+  private nextReportMs = REPORT_PERIOD_MS;
+  private readonly isTimed: boolean;
+
+  constructor(
+    private readonly iterationLimit = INFINITY,
+    private readonly timeLimitMs = INFINITY,
+    private readonly onProgress?: (progress: LpProgress) => void,
+  ) {
+    this.isTimed = timeLimitMs < INFINITY || onProgress !== undefined;
+    this.start = this.isTimed ? performance.now() : 0;
+  }
+
+  /** Why another pivot may not be made, if it may not. */
+  stopReason(): StopReason | undefined {
+    if (this.iterations >= this.iterationLimit) return "iterationLimit";
+    if (!this.isTimed || this.iterations % CLOCK_PERIOD !== 0) return undefined;
+    const elapsedMs = performance.now() - this.start;
+    if (elapsedMs >= this.nextReportMs) {
+      this.nextReportMs = elapsedMs + REPORT_PERIOD_MS;
+      this.onProgress?.({ iterations: this.iterations, elapsedMs });
+    }
+    return elapsedMs >= this.timeLimitMs ? "timeLimit" : undefined;
+  }
+}

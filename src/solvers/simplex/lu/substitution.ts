@@ -1,0 +1,157 @@
+import { floats, integers } from "../memory.js";
+import type { Compressed } from "../program.js";
+import type { PackedVector } from "../sparse.js";
+import { NEGLIGIBLE } from "./pivots.js";
+
+const { abs, clz32 } = Math;
+
+/**
+ * A vector, indexed by slot, on its way through the triangular factors. A dense one is swept slot by slot. A sparse one
+ * keeps a bit for each slot that may be non-zero, so that a sweep passes 32 empty slots in one step and meets the others
+ * in order, with no graph search. A solve is one ascent and one descent, which leaves the vector zero.
+ */
+export class Substitution {
+  readonly entries: Float64Array;
+  private readonly marks: Int32Array;
+  isSparse = true;
+
+  constructor(slots: number) {
+    this.entries = floats(slots);
+    this.marks = integers((slots >> 5) + 1);
+  }
+
+  add(slot: number, value: number): void {
+    this.entries[slot] += value;
+    this.marks[slot >> 5] |= 1 << slot;
+  }
+
+  /** Forgets the slots from `first` up to `end`, which must be zero, as must all after them. */
+  unmark(first: number, end: number): void {
+    this.marks[first >> 5] &= ~(-1 << first);
+    for (let word = (first >> 5) + 1; word <= end >> 5; word++) this.marks[word] = 0;
+  }
+
+  /** The product of the vector with one line of a matrix. */
+  dot({ starts, indices, values }: Compressed, line: number): number {
+    const { entries } = this;
+    let sum = 0;
+    for (let k = starts[line], end = starts[line + 1]; k < end; k++) sum += values[k] * entries[indices[k]];
+    return sum;
+  }
+
+  /** Forward substitution on the slots below `size`, in place. Also lists the result in `out`. */
+  ascend(triangle: Compressed, inverses: Float64Array, size: number, out: PackedVector): void {
+    if (this.isSparse) this.ascendSparse(triangle, inverses, size, out);
+    else this.ascendDense(triangle, inverses, size, out);
+  }
+
+  /** Backward substitution on the slots below `size`. Moves the result to `out`, where slot k is named `names[k]`. */
+  descend(triangle: Compressed, inverses: Float64Array, size: number, names: Int32Array, out: PackedVector): void {
+    if (this.isSparse) this.descendSparse(triangle, inverses, size, names, out);
+    else this.descendDense(triangle, inverses, size, names, out);
+  }
+
+  private ascendDense(triangle: Compressed, inverses: Float64Array, size: number, out: PackedVector): void {
+    const { starts, indices, values } = triangle;
+    const { entries } = this;
+    const { indices: outIndices, values: outValues } = out;
+    let count = 0;
+    for (let slot = 0; slot < size; slot++) {
+      if (entries[slot] === 0) continue;
+      const value = entries[slot] * inverses[slot];
+      if (abs(value) > NEGLIGIBLE) {
+        entries[slot] = value;
+        outIndices[count] = slot;
+        outValues[count++] = value;
+        for (let k = starts[slot], end = starts[slot + 1]; k < end; k++) entries[indices[k]] -= value * values[k];
+      } else {
+        entries[slot] = 0;
+      }
+    }
+    out.count = count;
+  }
+
+  private ascendSparse(triangle: Compressed, inverses: Float64Array, size: number, out: PackedVector): void {
+    const { starts, indices, values } = triangle;
+    const { entries, marks } = this;
+    const { indices: outIndices, values: outValues } = out;
+    let count = 0;
+    for (let word = 0, words = (size + 31) >> 5; word < words; word++) {
+      for (let bits = marks[word]; bits !== 0; ) {
+        const bit = 31 - clz32(bits & -bits);
+        const slot = (word << 5) | bit;
+        if (slot >= size) break;
+        const value = entries[slot] * inverses[slot];
+        if (abs(value) > NEGLIGIBLE) {
+          entries[slot] = value;
+          outIndices[count] = slot;
+          outValues[count++] = value;
+          for (let k = starts[slot], end = starts[slot + 1]; k < end; k++) {
+            const target = indices[k];
+            entries[target] -= value * values[k];
+            marks[target >> 5] |= 1 << target;
+          }
+        } else {
+          entries[slot] = 0;
+        }
+        bits = marks[word] & (-2 << bit);
+      }
+    }
+    out.count = count;
+  }
+
+  private descendDense(
+    triangle: Compressed,
+    inverses: Float64Array,
+    size: number,
+    names: Int32Array,
+    out: PackedVector,
+  ): void {
+    const { starts, indices, values } = triangle;
+    const { entries, marks } = this;
+    const { indices: outIndices, values: outValues } = out;
+    let count = 0;
+    for (let slot = size - 1; slot >= 0; slot--) {
+      if (entries[slot] === 0) continue;
+      const value = entries[slot] * inverses[slot];
+      entries[slot] = 0;
+      if (abs(value) <= NEGLIGIBLE) continue;
+      outIndices[count] = names[slot];
+      outValues[count++] = value;
+      for (let k = starts[slot], end = starts[slot + 1]; k < end; k++) entries[indices[k]] -= value * values[k];
+    }
+    for (let word = size >> 5; word >= 0; word--) marks[word] = 0;
+    out.count = count;
+  }
+
+  private descendSparse(
+    triangle: Compressed,
+    inverses: Float64Array,
+    size: number,
+    names: Int32Array,
+    out: PackedVector,
+  ): void {
+    const { starts, indices, values } = triangle;
+    const { entries, marks } = this;
+    const { indices: outIndices, values: outValues } = out;
+    let count = 0;
+    for (let word = size >> 5; word >= 0; word--) {
+      for (let bits = marks[word]; bits !== 0; bits = marks[word]) {
+        const bit = 31 - clz32(bits);
+        const slot = (word << 5) | bit;
+        marks[word] = bits ^ (1 << bit);
+        const value = entries[slot] * inverses[slot];
+        entries[slot] = 0;
+        if (abs(value) <= NEGLIGIBLE) continue;
+        outIndices[count] = names[slot];
+        outValues[count++] = value;
+        for (let k = starts[slot], end = starts[slot + 1]; k < end; k++) {
+          const target = indices[k];
+          entries[target] -= value * values[k];
+          marks[target >> 5] |= 1 << target;
+        }
+      }
+    }
+    out.count = count;
+  }
+}

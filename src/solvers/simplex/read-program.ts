@@ -1,0 +1,152 @@
+/** Reads and checks the caller's linear program. */
+import { readBounds, readTable, readVector, vectorEntries } from "../../tensor/arguments.js";
+import { badNumber, checkCount, outOfRange, wrongType } from "../../tensor/errors.js";
+import { floats, integers } from "./memory.js";
+import { type Compressed, type Program, transpose } from "./program.js";
+import { Lines } from "./sparse.js";
+import type { LinearProgram, SparseMatrix } from "./types.js";
+
+const { isFinite: isFiniteNumber, isInteger } = Number;
+const INFINITY = Number.POSITIVE_INFINITY;
+/** At this many rows or columns a solve needs several gigabytes. */
+const MAX_LINES = 10_000_000;
+const FIELDS = "sense c offset A rowLower rowUpper colLower colUpper name rowNames colNames";
+const KNOWN_FIELDS = /* @__PURE__ */ new Set(/* @__PURE__ */ FIELDS.split(" "));
+
+/** The caller's program as a minimisation: its objective is `sign`·(cost·x) + `offset`. */
+export interface SignedProgram extends Program {
+  sign: 1 | -1;
+  offset: number;
+}
+
+/** A by columns, and its number of rows. */
+type Columns = [matrix: Compressed, rows: number];
+
+function checkLines(place: string, count: number, unit: string): void {
+  if (count > MAX_LINES) throw new RangeError(`${place} has ${count} ${unit}; expected at most ${MAX_LINES}`);
+}
+
+function transposed(matrix: Compressed, lines: number, width: number): Compressed {
+  const result = new Lines(width, matrix.starts[lines]);
+  transpose(matrix, lines, result, width);
+  return result;
+}
+
+function readDense(A: unknown, columns: number): Columns {
+  const table = readTable(A, "A", { columns });
+  const { rows } = table;
+  checkLines("A", rows, "rows");
+  const row = floats(columns);
+  const byRows = new Lines(rows, 2 * (rows + columns));
+  for (let i = 0, written = 0; i < rows; i++) {
+    table.copyRow(i, row);
+    byRows.reserve(written + columns);
+    const { indices, values } = byRows;
+    for (let j = 0; j < columns; j++) {
+      if (row[j] === 0) continue;
+      indices[written] = j;
+      values[written++] = row[j];
+    }
+    byRows.starts[i + 1] = written;
+  }
+  return [transposed(byRows, rows, columns), rows];
+}
+
+/** Copies `lines` lines with indices below `width`, without their zeros. */
+function readLines(A: SparseMatrix, lines: number, width: number): Compressed {
+  const starts = vectorEntries(A.starts, "A.starts");
+  const indices = vectorEntries(A.indices, "A.indices");
+  const values = vectorEntries(A.values, "A.values");
+  const entries = indices.length;
+  checkCount("A.starts", starts.length, lines + 1, "value");
+  checkCount("A.values", values.length, entries, "value");
+  if (starts[0] !== 0) throw badNumber("A.starts[0]", starts[0], "0");
+  if (starts[lines] !== entries)
+    throw badNumber(`A.starts[${lines}]`, starts[lines], `${entries}, the number of values`);
+  const copy = new Lines(lines, entries);
+  const { starts: copyStarts, indices: copyIndices, values: copyValues } = copy;
+  const lastLine = integers(width);
+  for (let line = 1, k = 0, written = 0; line <= lines; line++) {
+    const end = starts[line];
+    if (!isInteger(end) || end < k || end > entries) {
+      throw badNumber(`A.starts[${line}]`, end, `a whole number from ${k} to ${entries}`);
+    }
+    for (; k < end; k++) {
+      const index = indices[k];
+      const value = values[k];
+      if (!isInteger(index) || index < 0 || index >= width) {
+        throw badNumber(`A.indices[${k}]`, index, `a whole number, at least 0 and below ${width}`);
+      }
+      if (lastLine[index] === line) {
+        throw outOfRange(
+          `A.indices[${k}]`,
+          index,
+          `each index at most once in a ${A.format === "csc" ? "column" : "row"}`,
+        );
+      }
+      if (!isFiniteNumber(value)) throw badNumber(`A.values[${k}]`, value);
+      lastLine[index] = line;
+      if (value === 0) continue;
+      copyIndices[written] = index;
+      copyValues[written++] = value;
+    }
+    copyStarts[line] = written;
+  }
+  return copy;
+}
+
+function readSparse(A: SparseMatrix, columns: number): Columns {
+  const { format } = A;
+  if (format !== "csc" && format !== "csr") throw notOneOf("A.format", format, '"csc" or "csr"');
+  const shape = vectorEntries(A.shape, "A.shape");
+  checkCount("A.shape", shape.length, 2, "value");
+  const rows = shape[0];
+  if (!isInteger(rows) || rows < 0) throw badNumber("A.shape[0]", rows, "a whole number, at least 0");
+  if (shape[1] !== columns) throw badNumber("A.shape[1]", shape[1], `${columns}, the length of c`);
+  checkLines("A", rows, "rows");
+  return [
+    format === "csc" ? readLines(A, columns, rows) : transposed(readLines(A, rows, columns), rows, columns),
+    rows,
+  ];
+}
+
+/** The error for a value that is none of some strings. */
+export function notOneOf(place: string, value: unknown, expected: string): Error {
+  return (typeof value === "string" ? outOfRange : wrongType)(place, value, expected);
+}
+
+function isSparse(A: unknown): A is SparseMatrix {
+  return typeof A === "object" && A !== null && !Array.isArray(A) && ("format" in A || "starts" in A);
+}
+
+/** A checked copy of `problem`, in scratch arrays (see memory.ts). */
+export function readProgram(problem: LinearProgram): SignedProgram {
+  if (typeof problem !== "object" || problem === null || Array.isArray(problem) || ArrayBuffer.isView(problem)) {
+    throw wrongType("problem", problem, "an object with c, A and bounds");
+  }
+  for (const field in problem) {
+    if (!KNOWN_FIELDS.has(field)) {
+      throw new TypeError(`problem.${field} is not a known field; expected one of ${FIELDS.replaceAll(" ", ", ")}`);
+    }
+  }
+  const { sense = "min", offset = 0, A = [], rowLower, rowUpper, colLower, colUpper } = problem;
+  if (sense !== "min" && sense !== "max") throw notOneOf("sense", sense, '"min" or "max"');
+  if (!isFiniteNumber(offset)) throw badNumber("offset", offset);
+  const cost = readVector(problem.c, "c");
+  const columns = cost.length;
+  checkLines("c", columns, "values");
+  if (sense === "max") for (let j = 0; j < columns; j++) cost[j] = -cost[j];
+  const [{ starts, indices, values }, rows] = isSparse(A) ? readSparse(A, columns) : readDense(A, columns);
+
+  const lower = floats(columns + rows);
+  const upper = floats(columns + rows);
+  for (let j = 0; j < columns + rows; j++) {
+    lower[j] = j < columns ? 0 : -INFINITY;
+    upper[j] = INFINITY;
+  }
+  if (colLower !== undefined) lower.set(readBounds(colLower, "colLower", columns, -INFINITY));
+  if (colUpper !== undefined) upper.set(readBounds(colUpper, "colUpper", columns, INFINITY));
+  if (rowLower !== undefined) lower.set(readBounds(rowLower, "rowLower", rows, -INFINITY), columns);
+  if (rowUpper !== undefined) upper.set(readBounds(rowUpper, "rowUpper", rows, INFINITY), columns);
+  return { rows, columns, starts, indices, values, cost, lower, upper, sign: sense === "max" ? -1 : 1, offset };
+}

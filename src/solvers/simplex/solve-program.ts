@@ -1,0 +1,64 @@
+import { Budget } from "./budget.js";
+import { certify } from "./certificate.js";
+import { floats, integers } from "./memory.js";
+import { AT_LOWER, type Program, type Solution } from "./program.js";
+import { scale, unscale } from "./scaling.js";
+import { runSimplex } from "./simplex.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+export const DEFAULT_TOLERANCE = 1e-7;
+
+/** One way to solve a program. */
+interface Attempt {
+  scalingPasses: number;
+  /** Scaled bounds beyond this are left out, since they usually stand for infinity and would swamp every sum. */
+  largestBound: number;
+  /** The simplex method's tolerance, as a share of the certificate's. */
+  strictness: number;
+  /** Whether to go on from the last basis. */
+  resumes: boolean;
+}
+
+/** Tried in turn until one gives a certificate. The first nearly always does. */
+const ATTEMPTS: Attempt[] = [
+  { scalingPasses: 6, largestBound: 1e14, strictness: 1, resumes: true },
+  { scalingPasses: 6, largestBound: 1e14, strictness: 1e-2, resumes: true },
+  { scalingPasses: 200, largestBound: INFINITY, strictness: 1e-4, resumes: true },
+  { scalingPasses: 0, largestBound: INFINITY, strictness: 1e-2, resumes: true },
+  { scalingPasses: 200, largestBound: INFINITY, strictness: 1e-1, resumes: false },
+  { scalingPasses: 1, largestBound: INFINITY, strictness: 1e-3, resumes: false },
+];
+
+function hasCrossedBounds({ rows, columns, lower, upper }: Program): boolean {
+  for (let j = 0; j < rows + columns; j++) if (lower[j] > upper[j]) return true;
+  return false;
+}
+
+/**
+ * Solves a program whose arrays are known to be sound, from the basis `start` if there is one. "optimal", "infeasible"
+ * and "unbounded" have been checked against `program`. The arrays of the result are scratch arrays (see memory.ts).
+ */
+export function solveProgram(
+  program: Program,
+  start?: Int32Array,
+  tolerance = DEFAULT_TOLERANCE,
+  budget = new Budget(),
+): Solution {
+  if (hasCrossedBounds(program)) {
+    const variables = program.rows + program.columns;
+    const basis = integers(variables).fill(AT_LOWER, 0, program.columns);
+    return { status: "infeasible", primal: floats(variables), dual: floats(variables), basis, ray: undefined };
+  }
+  let basis = start;
+  for (let tried = 0; ; tried++) {
+    const { scalingPasses, largestBound, strictness, resumes } = ATTEMPTS[tried];
+    const scaled = scale(program, scalingPasses, largestBound);
+    const working = strictness * Math.min(tolerance, DEFAULT_TOLERANCE);
+    const solution = runSimplex(scaled.program, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
+    unscale(solution, scaled);
+    if (certify(program, scaled, solution, tolerance)) return solution;
+    if (solution.status === "timeLimit" || solution.status === "iterationLimit") return solution;
+    if (tried === ATTEMPTS.length - 1) return { ...solution, status: "numericalTrouble", ray: undefined };
+    basis = solution.basis;
+  }
+}
