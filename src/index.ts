@@ -37,6 +37,7 @@ export { type Bytes, readSafetensors } from "./models/files/safetensors.js";
 export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js";
 export type { TrainingOptions } from "./models/training.js";
 export type { SolverOptions, StopReason } from "./solvers/options.js";
+export { formatMps } from "./solvers/simplex/mps/format.js";
 export { type MpsProgram, parseMps } from "./solvers/simplex/mps/parse.js";
 export { solveLp } from "./solvers/simplex/solve.js";
 export type {
