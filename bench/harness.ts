@@ -41,7 +41,7 @@ const SLOW_MS = 100;
 const ROUNDS = 3;
 const SAMPLE_SECONDS = 0.02;
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 

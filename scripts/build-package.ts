@@ -1,10 +1,27 @@
 /**
- * Builds dist/: `node` is one CommonJS file an entry, which `import` and `require` share and which loads quickly;
- * `esm` keeps a file a module, so that bundlers drop what a program does not use; `types` serves both.
+ * Builds dist/. `node` is one CommonJS file an entry, dependencies included, which loads quickly and which `import` and
+ * `require` share; `esm` keeps a file a module, so that bundlers drop what a program does not use; `types` serves both.
  */
 import { execFileSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
-import { buildSync } from "esbuild";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type BuildOptions, buildSync } from "esbuild";
+
+function licenceNotice(dependency: string): string {
+  const folder = join("node_modules", dependency);
+  const [file] = readdirSync(folder).filter((name) => name.startsWith("LICENSE"));
+  return `/*! This file includes parts of ${dependency}.\n\n${readFileSync(join(folder, file), "utf8")}*/`;
+}
+
+/** Importing the CommonJS file itself would make Node scan all of it for names, which takes longer than loading it. */
+function importWrapper(entry: string): string {
+  const names = Object.keys(require(resolve("dist/node", entry)));
+  return `import { createRequire } from "node:module";
+const library = createRequire(import.meta.url)("./${entry}");
+export const { ${names.join(", ")} } = library;
+export default library;
+`;
+}
 
 if (!process.argv.includes("--node-only")) {
   rmSync("dist", { recursive: true, force: true });
@@ -14,13 +31,9 @@ if (!process.argv.includes("--node-only")) {
   writeFileSync("dist/esm/package.json", JSON.stringify({ type: "module", sideEffects: false }));
 }
 
-buildSync({
-  entryPoints: ["src/index.ts", "src/ndarray.ts"],
-  outdir: "dist/node",
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  packages: "external",
-  // The bridge loads the main entry instead of holding a second Tensor class.
-  external: ["./index.js"],
-});
+const forNode: BuildOptions = { outdir: "dist/node", bundle: true, platform: "node", target: "node20" };
+const notices = Object.keys(require("../package.json").dependencies).map(licenceNotice);
+buildSync({ ...forNode, entryPoints: ["src/index.ts"], footer: { js: notices.join("\n") } });
+// The bridge loads the main entry instead of holding a second Tensor class.
+buildSync({ ...forNode, entryPoints: ["src/ndarray.ts"], external: ["./index.js", "ndarray"] });
+writeFileSync("dist/node/index.mjs", importWrapper("index.js"));
