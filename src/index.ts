@@ -34,8 +34,14 @@ export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
 export { concat, reshape, slice, transpose } from "./autodiff/views.js";
 export { type Bytes, readSafetensors } from "./models/files/safetensors.js";
+export { Icnn } from "./models/icnn/icnn.js";
+export type { Constraints, IcnnProblem, MinimizeProblem } from "./models/icnn/problem.js";
+export type { LayerWeights } from "./models/icnn/weights.js";
 export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js";
 export type { TrainingOptions } from "./models/training.js";
+export type { MinimizeProgress, Minimum } from "./solvers/convex/search.js";
+export type { Activation, Layer } from "./solvers/network/layers.js";
+export type { NetworkProgram } from "./solvers/network/linear-program.js";
 export type { SolverOptions, StopReason } from "./solvers/options.js";
 export { formatMps } from "./solvers/simplex/mps/format.js";
 export { type MpsProgram, parseMps } from "./solvers/simplex/mps/parse.js";

@@ -2,6 +2,7 @@
 import { Op, Rule } from "../assembly/codes.js";
 import type { Kernels } from "./kernels.js";
 import { plainMultiply } from "./plain-multiply.js";
+import { plainRowKernels } from "./plain-rows.js";
 
 const { abs, exp, log, log1p, max, sqrt, tanh } = Math;
 
@@ -34,6 +35,8 @@ export function plainKernels(heap: Float64Array): Kernels {
   }
 
   return {
+    ...plainRowKernels(heap),
+
     map(op, rows, columns, out, outRow, a, aRow, aColumn, b, bRow, bColumn) {
       const apply = OPERATIONS[op];
       for (let i = 0; i < rows; i++) {

@@ -1,0 +1,133 @@
+import * as v from "valibot";
+import { add, div, maximum, mul, relu, softplus } from "../../autodiff/elementwise.js";
+import { grad } from "../../autodiff/grad.js";
+import { matmul } from "../../autodiff/matmul.js";
+import { sum } from "../../autodiff/reductions.js";
+import { DEFAULT_TOLERANCE, type MinimizeProgress, type Minimum } from "../../solvers/convex/search.js";
+import { type Activation, type Layer, parametersOf } from "../../solvers/network/layers.js";
+import { type NetworkProgram, networkProgram } from "../../solvers/network/linear-program.js";
+import { Minimizer } from "../../solvers/network/minimizer.js";
+import { LayeredNetwork } from "../../solvers/network/network.js";
+import { type SolverOptions, solverOptionEntries } from "../../solvers/options.js";
+import { allocate, allocateOwned, scoped, Workspace } from "../../tensor/arena.js";
+import { type Matrix, readTable } from "../../tensor/arguments.js";
+import { copyInto, keep } from "../../tensor/elementwise.js";
+import { outOfRange } from "../../tensor/errors.js";
+import { transposed } from "../../tensor/matmul.js";
+import { readOptions } from "../../tensor/options.js";
+import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
+import { type IcnnProblem, type MinimizeProblem, readProblem } from "./problem.js";
+import { activationOption, type LayerWeights, readLayers } from "./weights.js";
+
+/** Points pass through the network this many at a time, which keeps their activations in the cache. */
+const CHUNK_ROWS = 256;
+
+/** The activation, on every entry of a tensor and with its gradient. */
+export function activate(a: Tensor, activation: Activation): Tensor {
+  if (typeof activation === "string") return activation === "relu" ? relu(a) : softplus(a);
+  if ("negativeSlope" in activation) return maximum(a, mul(a, activation.negativeSlope));
+  return div(softplus(mul(a, activation.softplusBeta)), activation.softplusBeta);
+}
+
+/** The matrix stored by column, as the solvers want it. One layout also means one rounding for one set of weights. */
+function byColumn(matrix: Tensor): Tensor {
+  const columns = transposed(matrix);
+  return transposed(isContiguous(columns) ? view(columns, columns.shape) : keep(columns));
+}
+
+/** An input-convex neural network: a convex function of one vector, which can be minimised exactly. It never changes. */
+export class Icnn {
+  /** The activation of the hidden layers. */
+  readonly activation: Activation;
+  /** The length of `y`. */
+  readonly inputs: number;
+  private readonly layers: readonly Layer[];
+
+  /** @internal Trusts the layers, and may share their storage. */
+  constructor(layers: readonly Layer[], activation: Activation) {
+    this.activation = typeof activation === "string" ? activation : Object.freeze({ ...activation });
+    this.inputs = layers[0].Wy.shape[1];
+    this.layers = layers.map(({ Wz, Wy, b }) => ({ Wz: Wz && byColumn(Wz), Wy: byColumn(Wy), b }));
+  }
+
+  /** A network from copies of its weights. The last layer is linear and has one output. The default activation is ReLU. */
+  static fromWeights(layers: readonly LayerWeights[], options?: { activation?: Activation }): Icnn {
+    const { activation } = readOptions(v.strictObject({ activation: activationOption() }), options);
+    return new Icnn(readLayers(layers), activation);
+  }
+
+  /** Copies of the weights, as `fromWeights` takes them. */
+  weights(): Layer[] {
+    return this.layers.map(({ Wz, Wy, b }) => ({ ...(Wz && { Wz: keep(Wz) }), Wy: keep(Wy), b: b.slice() }));
+  }
+
+  /** The value at each row of `Y`. */
+  value(Y: Matrix): Float64Array {
+    return this.mapRows(Y, 1, (points) => this.forward(points)).data;
+  }
+
+  /** The gradient at each row of `Y`; on a kink, a subgradient. */
+  gradient(Y: Matrix): Tensor {
+    const total = (points: Tensor): Tensor => sum(this.forward(points));
+    return this.mapRows(Y, this.inputs, grad(total));
+  }
+
+  /**
+   * Minimises `f(y) + linear·y` over the domain. `"optimal"` means that `value − lowerBound` is at most `tolerance`
+   * (default 1e-9) relative to the value.
+   */
+  minimize(problem?: MinimizeProblem, options?: SolverOptions<MinimizeProgress>): Minimum {
+    const { domain, linear, start } = readProblem(problem, this.inputs, ["domain", "linear", "warmStart"]);
+    const limits = readOptions(v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE)), options);
+    const workspace = new Workspace();
+    try {
+      const network = new LayeredNetwork(this.layers, this.activation, workspace);
+      for (const [layer, { b }] of this.layers.entries()) network.vectors.bias.set(b, network.starts[layer]);
+      network.setLinear(linear);
+      return new Minimizer(network, domain, workspace).minimize(limits, start);
+    } finally {
+      workspace.release();
+    }
+  }
+
+  /** The linear program with the same optimal value as `minimize`. Its first columns are `y`. Softplus is refused. */
+  toLp(problem?: IcnnProblem): NetworkProgram {
+    const { negativeSlope, sharpness } = parametersOf(this.activation);
+    if (Number.isFinite(sharpness)) {
+      throw outOfRange(
+        "toLp: the activation",
+        "softplus",
+        "ReLU or leaky ReLU, since only those give a linear program",
+      );
+    }
+    const { domain, linear } = readProblem(problem, this.inputs, ["domain", "linear"]);
+    return networkProgram(this.layers, negativeSlope, domain, linear);
+  }
+
+  private forward(points: Tensor): Tensor {
+    let a: Tensor | undefined;
+    for (const { Wz, Wy, b } of this.layers) {
+      const direct = add(matmul(points, transposed(Wy)), new Tensor(b, [b.length]));
+      a = a && Wz ? add(direct, matmul(activate(a, this.activation), transposed(Wz))) : direct;
+    }
+    return a as Tensor;
+  }
+
+  /** Applies `f`, which gives `width` numbers a point, to the rows of `Y` a chunk at a time. */
+  private mapRows(Y: Matrix, width: number, f: (points: Tensor) => Tensor): Tensor {
+    const table = readTable(Y, "Y", { columns: this.inputs });
+    const results = allocateOwned([table.rows, width]);
+    for (let first = 0; first < table.rows; first += CHUNK_ROWS) {
+      const rows = Math.min(CHUNK_ROWS, table.rows - first);
+      scoped(() => {
+        const points = allocate([rows, this.inputs]);
+        for (let i = 0; i < rows; i++) table.copyRow(first + i, points.data, i * this.inputs);
+        copyInto(view(results, [rows, width], undefined, first * width), f(points));
+      });
+    }
+    const bad = results.data.findIndex((entry) => !Number.isFinite(entry));
+    if (bad >= 0)
+      throw new RangeError(`Y[${Math.floor(bad / width)}] makes the network overflow; expected smaller numbers`);
+    return results;
+  }
+}

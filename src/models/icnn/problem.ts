@@ -1,0 +1,89 @@
+/** Reads the arguments of `Icnn.minimize` and `Icnn.toLp`. */
+import * as v from "valibot";
+import { Polytope } from "../../solvers/convex/polytope.js";
+import type { Bounds } from "../../solvers/simplex/types.js";
+import { type Matrix, readBounds, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
+import { badNumber, outOfRange, wrongType } from "../../tensor/errors.js";
+import { readOptions } from "../../tensor/options.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';
+
+/** The points with `lower ≤ y ≤ upper` and `rowLower ≤ A·y ≤ rowUpper`. What is left out, null or infinite is no bound. */
+export interface Constraints {
+  /** One bound an input, or one number for all. */
+  lower?: Bounds | number | null;
+  upper?: Bounds | number | null;
+  /** One row a constraint, and one column an input. */
+  A?: Matrix;
+  rowLower?: Bounds;
+  rowUpper?: Bounds;
+}
+
+/** Minimise `f(y) + linear·y` over the domain. */
+export interface IcnnProblem {
+  /** `"simplex"` is `y ≥ 0` with `Σ y = 1`. Default: all of space. */
+  domain?: "simplex" | Constraints;
+  /** Default: zeros. */
+  linear?: Vector;
+}
+
+/** The first argument of `minimize`. */
+export interface MinimizeProblem extends IcnnProblem {
+  /** The result of a nearby problem, or any guess as `{ y }`. It need not be in the domain. */
+  warmStart?: { y: Vector };
+}
+
+/** Refuses unknown keys, and leaves the values to their own readers. */
+function readKeys<Key extends string>(value: unknown, name: string, keys: Key[]): Partial<Record<Key, unknown>> {
+  const entries = Object.fromEntries(keys.map((key) => [key, v.optional(v.unknown())]));
+  return readOptions(v.strictObject(entries, "an object"), value, name) as Partial<Record<Key, unknown>>;
+}
+
+function readSide(value: unknown, name: string, length: number, unbounded: number): Float64Array {
+  if (Number.isNaN(value)) throw badNumber(name, value, "a number, or null for no bound");
+  const isShared = value === undefined || value === null || typeof value === "number";
+  return readBounds(isShared ? new Array(length).fill(value ?? null) : value, name, length, unbounded);
+}
+
+function readDomain(value: unknown, inputs: number): Polytope {
+  if (value === "simplex") return Polytope.simplex(inputs);
+  if (typeof value === "string") throw outOfRange("domain", value, DOMAINS);
+  const given = readKeys(value, "domain", ["lower", "upper", "A", "rowLower", "rowUpper"]);
+  if (given.A === undefined && (given.rowLower ?? given.rowUpper ?? undefined) !== undefined) {
+    throw wrongType("domain.A", given.A, "the matrix whose rows rowLower and rowUpper bound");
+  }
+  const { data, shape } = readMatrix(given.A ?? [], "domain.A", { columns: inputs });
+  const rowLower = readSide(given.rowLower, "domain.rowLower", shape[0], -INFINITY);
+  const rowUpper = readSide(given.rowUpper, "domain.rowUpper", shape[0], INFINITY);
+  return new Polytope(
+    readSide(given.lower, "domain.lower", inputs, -INFINITY),
+    readSide(given.upper, "domain.upper", inputs, INFINITY),
+    Array.from(rowLower, (lower, r) => ({
+      normal: data.subarray(r * inputs, (r + 1) * inputs),
+      lower,
+      upper: rowUpper[r],
+    })),
+  );
+}
+
+function readStart(value: unknown, inputs: number): Float64Array | undefined {
+  if (value === undefined) return undefined;
+  if (typeof value !== "object" || value === null || !("y" in value)) {
+    throw wrongType("warmStart", value, "an earlier result of minimize, or { y }");
+  }
+  return readVector(value.y, "warmStart.y", inputs);
+}
+
+export function readProblem(
+  value: unknown,
+  inputs: number,
+  keys: (keyof MinimizeProblem)[],
+): { domain: Polytope; linear: Float64Array; start: Float64Array | undefined } {
+  const { domain, linear, warmStart } = readKeys(value, "problem", keys);
+  return {
+    domain: readDomain(domain, inputs),
+    linear: linear === undefined ? new Float64Array(inputs) : readVector(linear, "linear", inputs),
+    start: readStart(warmStart, inputs),
+  };
+}

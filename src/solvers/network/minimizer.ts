@@ -1,0 +1,68 @@
+import type { Workspace } from "../../tensor/arena.js";
+import { minimizeByCuts } from "../convex/cutting-planes.js";
+import type { Polytope } from "../convex/polytope.js";
+import { type Limits, type Minimum, Search } from "../convex/search.js";
+import { tryVertices } from "../convex/vertices.js";
+import { minimizeByPivoting } from "../piecewise-linear/pivoting.js";
+import { Tableau } from "../piecewise-linear/tableau.js";
+import type { LayeredNetwork } from "./network.js";
+import { Newton } from "./newton.js";
+import { measureScales } from "./scales.js";
+
+/** Newton's method needs about ten steps where it does well. From the ReLU network's minimiser it gets more. */
+const FIRST_NEWTON_STEPS = 20;
+const LATER_NEWTON_STEPS = 100;
+
+/** Minimises a network over a polytope, again and again as its weights change. Tables are made when first needed. */
+export class Minimizer {
+  private tableau: Tableau | undefined;
+  private newton: Newton | undefined;
+
+  constructor(
+    private readonly network: LayeredNetwork,
+    private readonly domain: Polytope,
+    private readonly workspace: Workspace,
+  ) {}
+
+  /** Each method runs only if those before it have left the gap open. `start` is overwritten. */
+  minimize(limits: Limits, start?: Float64Array): Minimum {
+    const { network, domain } = this;
+    const guesses = start ? [start] : domain.guesses();
+    const search = new Search(domain, guesses[0], limits);
+    for (const guess of guesses) {
+      const failure = domain.enter(guess);
+      if (failure === undefined) tryVertices(network, search, guess);
+      else if (search.value === Number.POSITIVE_INFINITY) search.status = failure;
+      if (!search.isOpen) return search.result();
+    }
+    if (search.value === Number.POSITIVE_INFINITY) return search.result();
+
+    if (network.isSmooth) this.takeNewtonSteps(search);
+    else this.pivot(search);
+    if (search.isOpen) minimizeByCuts(network, search, measureScales(network, domain, search.y).steps);
+    return search.result();
+  }
+
+  private pivot(search: Search): void {
+    this.tableau ??= new Tableau(this.network, this.domain, this.workspace);
+    minimizeByPivoting(this.tableau, search);
+  }
+
+  /**
+   * Newton's method is slow if the network is sharp, and cannot tell that it is unbounded. The ReLU network of the same
+   * weights settles both: it differs by at most a constant, which is small for a sharp network.
+   */
+  private takeNewtonSteps(search: Search): void {
+    const { network } = this;
+    const { sharpness } = network;
+    const start = search.y.slice();
+    this.newton ??= new Newton(network, this.domain, this.workspace);
+    this.newton.run(search, start, FIRST_NEWTON_STEPS);
+    if (!search.isOpen) return;
+    network.sharpness = Number.POSITIVE_INFINITY;
+    const corner = search.relax(start, (relaxed) => this.pivot(relaxed));
+    network.sharpness = sharpness;
+    search.offer(network.cutAt(corner));
+    for (const from of [corner, search.y]) if (search.isOpen) this.newton.run(search, from, LATER_NEWTON_STEPS);
+  }
+}

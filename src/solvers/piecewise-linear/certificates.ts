@@ -1,0 +1,114 @@
+/** Turns a final tableau into a proof, which is checked on the weights themselves and owes nothing to the tableau. */
+import { dot } from "../convex/block.js";
+import { type Search, SLOPE_ROUNDING } from "../convex/search.js";
+import type { Scales } from "../network/scales.js";
+import type { Tableau } from "./tableau.js";
+
+const { abs, max, min } = Math;
+
+/** An entry of a ray below this share of the largest, both in steps, is rounding. */
+const RAY_ROUNDING = 1e-12;
+
+/**
+ * Fills the network's adjoints and multipliers for the held units' being held: each one's reduced cost is taken from its
+ * multiplier. With `everyUnit` false, only what is needed for the adjoints of the held units is computed.
+ */
+export function backwardHeld({ network, held, edges }: Tableau, everyUnit: boolean): void {
+  const { output, starts } = network;
+  const { shift, mask, slope } = network.vectors;
+  mask.set(slope);
+  if (!everyUnit) mask.fill(0, 0, starts[1]);
+  for (let k = 0; k < held.length; k++) {
+    if (held[k] >= output) continue;
+    shift[held[k]] = edges[k][output];
+    mask[held[k]] = 1;
+  }
+  network.backward("mask");
+  for (let k = 0; k < held.length; k++) if (held[k] < output) shift[held[k]] = 0;
+}
+
+/** Removes the drift from the reduced costs, by one step of iterative refinement against the weights. */
+export function refineCosts(tableau: Tableau): void {
+  const { network, domain, held, edges, firstInput, firstRow } = tableau;
+  backwardHeld(tableau, true);
+  const residual = network.gradient();
+  for (const [k, hinge] of held.entries()) {
+    const cost = edges[k][network.output];
+    if (hinge >= firstRow) {
+      const { normal } = domain.rows[hinge - firstRow];
+      for (let i = 0; i < normal.length; i++) residual[i] -= cost * normal[i];
+    } else if (hinge >= firstInput) {
+      residual[hinge - firstInput] -= cost;
+    }
+  }
+  for (const [k, edge] of edges.entries()) edge[network.output] += dot(residual, tableau.direction(k));
+}
+
+/** The dual solution: a slope for each unit, between its two if it is tight, and a multiplier for each row. */
+function dualSolution(tableau: Tableau): { slopes: Float64Array; rowDuals: Float64Array } {
+  const { network, held, edges, firstRow } = tableau;
+  const { adjoint, multiplier, slope } = network.vectors;
+  backwardHeld(tableau, true);
+  const slopes = slope.slice();
+  const rowDuals = new Float64Array(tableau.domain.rows.length);
+  for (const [k, hinge] of held.entries()) {
+    if (hinge >= firstRow) rowDuals[hinge - firstRow] = edges[k][network.output];
+    else if (hinge < network.output && adjoint[hinge] > 0) {
+      slopes[hinge] = min(max(multiplier[hinge] / adjoint[hinge], network.negativeSlope), 1);
+    }
+  }
+  return { slopes, rowDuals };
+}
+
+/** Moves the point to where the tight hinges are exactly at their ends, undoing perturbation and drift. */
+function settle(tableau: Tableau): void {
+  const { network, domain, y, held, firstInput, firstRow } = tableau;
+  const errors = new Float64Array(y.length);
+  // A pass settles one more layer, since the errors in a layer lie on either side of its kinks.
+  for (let pass = 0; pass < network.starts.length - 1; pass++) {
+    network.forward(y);
+    for (const [k, hinge] of held.entries()) {
+      if (!tableau.isTight(hinge)) continue;
+      const { lower, upper } = tableau.endsOf(hinge);
+      const end = tableau.roomUp[hinge] === 0 ? upper : lower;
+      if (hinge >= firstRow) errors[k] = dot(domain.rows[hinge - firstRow].normal, y) - end;
+      else errors[k] = (hinge < firstInput ? network.vectors.pre[hinge] : y[hinge - firstInput]) - end;
+    }
+    if (errors.every((error) => error === 0)) break;
+    for (const [k, edge] of tableau.edges.entries()) {
+      for (let i = 0; i < y.length; i++) y[i] -= errors[k] * edge[firstInput + i];
+    }
+  }
+  domain.clamp(y);
+}
+
+/** Gives the search the tableau's point and the bound of its multipliers. The tableau needs a `reset` afterwards. */
+export function certifyPoint(tableau: Tableau, search: Search): void {
+  const { network, y, edgeOf } = tableau;
+  const { slope } = network.vectors;
+  const { slopes, rowDuals } = dualSolution(tableau);
+  settle(tableau);
+  if (search.domain.violation(y) > 0) search.domain.enter(y);
+  network.forward(y);
+  // A unit at its kink adds its rounding whichever side it is on.
+  for (let j = 0; j < network.output; j++) slope[j] = edgeOf[j] >= 0 ? 1 : max(slope[j], slopes[j]);
+  network.backward("slope");
+  const cut = network.cutBySlopes(slopes, network.terms());
+  search.offer(cut);
+  search.prove(cut, rowDuals);
+}
+
+/** Ends the search as unbounded if the function does fall for ever along an edge. The tableau needs a `reset` afterwards. */
+export function certifyRay(tableau: Tableau, { steps }: Scales, edge: number, sign: number, search: Search): void {
+  const { network } = tableau;
+  const direction = tableau.direction(edge);
+  const speed = direction.reduce(
+    (fastest, rate, i) => (steps[i] > 0 ? max(fastest, abs(rate) / steps[i]) : fastest),
+    0,
+  );
+  const ray = direction.map((rate, i) => (abs(rate) > RAY_ROUNDING * speed * steps[i] ? (sign * rate) / speed : 0));
+  const farSlope = network.forward(ray, false);
+  network.backward("slope");
+  const noise = SLOPE_ROUNDING * dot(network.terms().slopeTerms, ray.map(abs));
+  if (farSlope < -noise && search.domain.recedesAlong(ray)) search.endWithRay(search.y, ray);
+}

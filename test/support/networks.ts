@@ -1,0 +1,160 @@
+/** Seeded input-convex networks and domains as plain arrays, with checks that share nothing with the solvers. */
+import { Random } from "../../src/tensor/random.js";
+
+export const listOf = (length, entry) => Array.from({ length }, (_, i) => entry(i));
+export const dot = (a, b) => a.reduce((total, entry, i) => total + entry * b[i], 0);
+const pick = (random, items) => items[random.integer(items.length)];
+
+/** The network's value at `y`, by its definition. */
+export function evaluate({ layers, activation }, y) {
+  const beta = activation === "softplus" ? 1 : activation.softplusBeta;
+  const g = (a) =>
+    beta
+      ? Math.max(a, 0) + Math.log1p(Math.exp(-beta * Math.abs(a))) / beta
+      : Math.max(a, (activation.negativeSlope ?? 0) * a);
+  let a = [];
+  for (const { Wz, Wy, b } of layers) {
+    const z = a.map(g);
+    a = b.map((bias, j) => bias + dot(Wy[j], y) + (Wz ? dot(Wz[j], z) : 0));
+  }
+  return a[0];
+}
+
+/** Ordinary random layers, whose minimum is mostly inside the box from −1 to 1 if they are wide. */
+export function plainLayers(random, inputs, hidden) {
+  return [...hidden, 1].map((units, layer) => {
+    const before = hidden[layer - 1];
+    const spread = layer === hidden.length ? 0.05 : 1;
+    return {
+      ...(before && { Wz: listOf(units, () => listOf(before, () => (2 * random.uniform()) / before)) }),
+      Wy: listOf(units, () => listOf(inputs, () => (spread * random.normal()) / Math.sqrt(inputs))),
+      b: listOf(units, () => 0.3 * random.normal() - (before ? 0.2 : 0)),
+    };
+  });
+}
+
+/** Layers with dead, duplicate, opposite and all-zero units, unused inputs, and ties if the weights are whole numbers. */
+function awkwardLayers(random, inputs, hidden, number) {
+  const unused = random.uniform() < 0.2 ? random.integer(inputs) : -1;
+  const hasBiases = random.uniform() < 0.8;
+  return [...hidden, 1].map((units, layer) => {
+    const before = hidden[layer - 1];
+    const density = pick(random, [1, 1, 0.5]);
+    const sparse = () => (random.uniform() < density ? number() : 0);
+    const hasWy = layer === 0 || random.uniform() < 0.7;
+    const rows = [];
+    for (let j = 0; j < units; j++) {
+      const Wz = listOf(before ?? 0, () => Math.abs(sparse()));
+      const row = {
+        Wz,
+        Wy: listOf(inputs, (i) => (hasWy && i !== unused ? sparse() : 0)),
+        b: hasBiases ? number() : 0,
+      };
+      const kind = j === 0 ? -1 : random.integer(14);
+      const other = pick(random, rows);
+      if (kind === 0) rows.push(other);
+      else if (kind === 1) rows.push({ Wz: other.Wz, Wy: other.Wy.map((w) => -w), b: -other.b });
+      else if (kind === 2) rows.push({ Wz: Wz.map(() => 0), Wy: row.Wy.map(() => 0), b: pick(random, [0, row.b]) });
+      else rows.push(kind === 3 ? { ...row, b: -50 } : row);
+    }
+    return { ...(before && { Wz: rows.map((r) => r.Wz) }), Wy: rows.map((r) => r.Wy), b: rows.map((r) => r.b) };
+  });
+}
+
+/** Bounds and rows around one point, with fixed inputs, equalities and repeated rows. A few are infeasible. */
+function randomConstraints(random, inputs, number) {
+  const around = (centre) => {
+    const [below, above] = [centre - Math.abs(number()), centre + Math.abs(number())];
+    const kinds = [
+      [below, above],
+      [below, above],
+      [below, above],
+      [below, null],
+      [null, above],
+      [null, null],
+      [centre, centre],
+    ];
+    return pick(random, kinds);
+  };
+  const point = listOf(inputs, number);
+  const bounds = point.map(around);
+  const A = [];
+  for (let left = pick(random, [0, 0, 1, 2, inputs, 2 * inputs]); left > 0; left--) {
+    A.push(A.length > 0 && random.uniform() < 0.15 ? pick(random, A) : listOf(inputs, number));
+  }
+  const ranges = A.map((row) => around(dot(row, point) + (random.uniform() < 0.03 ? 5 : 0)));
+  const side = (pairs, index) => pairs.map((pair) => pair[index]);
+  return { lower: side(bounds, 0), upper: side(bounds, 1), A, rowLower: side(ranges, 0), rowUpper: side(ranges, 1) };
+}
+
+/** `{ layers, activation, domain, linear }`. `size` bounds the number of inputs, and a third of each layer's width. */
+export function randomCase(seed, activations, size = 6) {
+  const random = new Random(seed);
+  const inputs = 1 + random.integer(size);
+  const hidden = listOf(pick(random, [0, 1, 1, 2, 2, 2, 3, 4]), () => 1 + random.integer(3 * size));
+  const number = random.uniform() < 0.5 ? () => random.integer(5) - 2 : () => random.normal();
+  const layers =
+    random.uniform() < 0.3 ? plainLayers(random, inputs, hidden) : awkwardLayers(random, inputs, hidden, number);
+  const constraints = randomConstraints(random, inputs, number);
+  return {
+    layers,
+    activation: pick(random, activations),
+    domain: pick(random, ["simplex", {}, { lower: -1, upper: 1 }, constraints, constraints, constraints]),
+    linear: listOf(inputs, random.uniform() < 0.5 ? () => 0 : number),
+  };
+}
+
+/** Any domain with all its parts spelt out. */
+export function spellOut(domain, inputs) {
+  if (domain === "simplex")
+    return spellOut({ lower: 0, A: [listOf(inputs, () => 1)], rowLower: [1], rowUpper: [1] }, inputs);
+  const A = domain.A ?? [];
+  const side = (bounds, length, none) => listOf(length, (i) => (Array.isArray(bounds) ? bounds[i] : bounds) ?? none);
+  return {
+    lower: side(domain.lower, inputs, -Infinity),
+    upper: side(domain.upper, inputs, Infinity),
+    A,
+    rowLower: side(domain.rowLower, A.length, -Infinity),
+    rowUpper: side(domain.rowUpper, A.length, Infinity),
+  };
+}
+
+/** The same case with each input in a unit from 1e-6 to 1e6 and some shifted; its optimum is `factor` times as large. */
+export function inRawUnits({ layers, activation, domain, linear }, seed) {
+  const random = new Random(seed);
+  const unit = () => 10 ** (12 * random.uniform() - 6);
+  const units = linear.map(unit);
+  const origin = units.map((size) => size * pick(random, [0, 0, 3, 100]));
+  const factor = unit();
+  const perUnit = (row) => row.map((entry, i) => entry / units[i]);
+  const raw = layers.map(({ Wz, Wy, b }, layer) => {
+    const isLast = layer === layers.length - 1;
+    const scale = (row) => row.map((entry) => (isLast ? factor * entry : entry));
+    const rows = Wy.map((row) => perUnit(isLast ? row.map((entry, i) => entry + linear[i]) : row));
+    return { Wz: Wz?.map(scale), Wy: rows.map(scale), b: scale(b.map((bias, j) => bias - dot(rows[j], origin))) };
+  });
+  const { lower, upper, A, rowLower, rowUpper } = spellOut(domain, linear.length);
+  const rowUnits = A.map(unit);
+  const inputBounds = (bounds) => bounds.map((bound, i) => bound * units[i] + origin[i]);
+  const rowBounds = (bounds) => bounds.map((bound, r) => rowUnits[r] * (bound + dot(perUnit(A[r]), origin)));
+  const rawDomain = {
+    lower: inputBounds(lower),
+    upper: inputBounds(upper),
+    A: A.map((row, r) => perUnit(row).map((entry) => entry * rowUnits[r])),
+    rowLower: rowBounds(rowLower),
+    rowUpper: rowBounds(rowUpper),
+  };
+  return { layers: raw, activation, domain: rawDomain, linear: linear.map(() => 0), factor };
+}
+
+/** Whether `y` keeps the bounds exactly and the rows to rounding. */
+export function isInside(domain, y) {
+  const { lower, upper, A, rowLower, rowUpper } = spellOut(domain, y.length);
+  return (
+    y.every((entry, i) => entry >= lower[i] && entry <= upper[i]) &&
+    A.every((row, r) => {
+      const slack = 1e-11 * (1 + dot(row.map(Math.abs), y.map(Math.abs)));
+      return dot(row, y) >= rowLower[r] - slack && dot(row, y) <= rowUpper[r] + slack;
+    })
+  );
+}
