@@ -43,6 +43,20 @@ export type { MinimizeProgress, Minimum } from "./solvers/convex/search.js";
 export type { Activation, Layer } from "./solvers/network/layers.js";
 export type { NetworkProgram } from "./solvers/network/linear-program.js";
 export type { SolverOptions, StopReason } from "./solvers/options.js";
+export { solveConvexRelu } from "./solvers/proximal/convex-relu.js";
+export { solveGroupLasso } from "./solvers/proximal/group-lasso.js";
+export type { LossName } from "./solvers/proximal/losses.js";
+export type {
+  Certificate,
+  ConvexForm,
+  ConvexReluProblem,
+  ConvexReluResult,
+  GroupLassoProblem,
+  GroupLassoResult,
+  ProximalOptions,
+  ProximalProgress,
+  RegressionProblem,
+} from "./solvers/proximal/types.js";
 export { formatMps } from "./solvers/simplex/mps/format.js";
 export { type MpsProgram, parseMps } from "./solvers/simplex/mps/parse.js";
 export { solveLp } from "./solvers/simplex/solve.js";

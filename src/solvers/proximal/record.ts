@@ -1,0 +1,46 @@
+import type { Task } from "../../tensor/task.js";
+import { lowerBoundAt, type Scales } from "./certificate.js";
+import { objectiveAt, type Program } from "./program.js";
+import type { ProximalStep } from "./proximal-step.js";
+import type { ProximalProgress } from "./types.js";
+
+const { max, min } = Math;
+
+/** The best point and the best bound so far. They start as zero weights and the bound 0. */
+export class Record {
+  readonly weights: Float64Array;
+  objective: number;
+  lowerBound = 0;
+  iterations = 0;
+  readonly lossAtZero: number;
+
+  constructor(private readonly program: Program) {
+    const { rows, offsets } = program.design;
+    this.weights = new Float64Array(offsets[offsets.length - 1]);
+    this.lossAtZero = program.loss.value(new Float64Array(rows));
+    this.objective = this.lossAtZero;
+  }
+
+  /** Takes in the step's current weights and dual point, and returns the relative gap between these two alone. */
+  *consider({ current, fitted }: ProximalStep, scales: Scales): Task<number> {
+    const objective = yield* objectiveAt(this.program, current.weights, fitted);
+    if (objective < this.objective) {
+      this.objective = objective;
+      this.weights.set(current.weights);
+    }
+    const bound = yield* lowerBoundAt(this.program, scales, current);
+    if (bound > this.lowerBound) this.lowerBound = bound;
+    return 1 - bound / objective;
+  }
+
+  /** `floor` is the gap that counts as zero, as a share of the loss at zero weights. */
+  isWithin(tolerance: number, floor: number): boolean {
+    return this.objective - this.lowerBound <= max(tolerance * this.lowerBound, floor * this.lossAtZero);
+  }
+
+  progress(): ProximalProgress {
+    const { objective, iterations } = this;
+    const lowerBound = min(this.lowerBound, objective);
+    return { objective, lowerBound, gap: objective > 0 ? 1 - lowerBound / objective : 0, iterations };
+  }
+}
