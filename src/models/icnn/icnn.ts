@@ -3,7 +3,7 @@ import { add, div, maximum, mul, relu, softplus } from "../../autodiff/elementwi
 import { grad } from "../../autodiff/grad.js";
 import { matmul } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
-import { DEFAULT_TOLERANCE, type MinimizeProgress, type Minimum } from "../../solvers/convex/search.js";
+import { DEFAULT_TOLERANCE, type Limits, type MinimizeProgress, type Minimum } from "../../solvers/convex/search.js";
 import { type Activation, type Layer, parametersOf } from "../../solvers/network/layers.js";
 import { type NetworkProgram, networkProgram } from "../../solvers/network/linear-program.js";
 import { Minimizer } from "../../solvers/network/minimizer.js";
@@ -21,6 +21,9 @@ import { activationOption, type LayerWeights, readLayers } from "./weights.js";
 
 /** Points pass through the network this many at a time, which keeps their activations in the cache. */
 const CHUNK_ROWS = 256;
+
+/** Made on first use, since making it takes as long as a small minimisation. */
+let limitsSchema: v.GenericSchema<unknown, Limits> | undefined;
 
 /** The activation, on every entry of a tensor and with its gradient. */
 export function activate(a: Tensor, activation: Activation): Tensor {
@@ -78,7 +81,8 @@ export class Icnn {
    */
   minimize(problem?: MinimizeProblem, options?: SolverOptions<MinimizeProgress>): Minimum {
     const { domain, linear, start } = readProblem(problem, this.inputs, ["domain", "linear", "warmStart"]);
-    const limits = readOptions(v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE)), options);
+    limitsSchema ??= v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE));
+    const limits = readOptions(limitsSchema, options);
     const workspace = new Workspace();
     try {
       const network = new LayeredNetwork(this.layers, this.activation, workspace);

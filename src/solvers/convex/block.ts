@@ -3,6 +3,8 @@ import { engine } from "../../tensor/engine.js";
 import { plainRowKernels, type RowKernels } from "../../tensor/kernels/plain-rows.js";
 import { Tensor } from "../../tensor/tensor.js";
 
+const { abs } = Math;
+
 /** The most numbers in one block: 2 GiB. */
 const MAX_SIZE = 2 ** 28;
 
@@ -40,6 +42,11 @@ export class Block<Name extends string> {
   /** The start of a vector as a tensor, with `step` between its rows. */
   matrix(vector: Float64Array, rows: number, columns: number, step = columns): Tensor {
     return new Tensor(vector, [rows, columns], [step, 1], 0, this.isInHeap ? indexOf(vector) : -1);
+  }
+
+  /** out ← out + factor·x. */
+  addScaled(out: Float64Array, factor: number, x: Float64Array): void {
+    this.kernels.addToRow(out.length, indexOf(out), factor, indexOf(x));
   }
 
   /** out ← out + Σ factorsᵢ·rowᵢ, over the first `out.length` columns. */
@@ -108,5 +115,12 @@ export function rowsOf(matrix: Float64Array, rows: number): Float64Array[] {
 export function dot(a: Float64Array, b: Float64Array): number {
   let total = 0;
   for (let i = 0; i < a.length; i++) total += a[i] * b[i];
+  return total;
+}
+
+/** Σ |aᵢ·bᵢ| over the length of `a`: the scale of the rounding in a·b. */
+export function sizeDot(a: Float64Array, b: Float64Array): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += abs(a[i] * b[i]);
   return total;
 }

@@ -5,7 +5,7 @@
  */
 import { solveLp } from "../simplex/solve.js";
 import type { LinearProgram, LpBasis } from "../simplex/types.js";
-import { dot } from "./block.js";
+import { dot, sizeDot } from "./block.js";
 import type { ConvexFunction, Cut, Search } from "./search.js";
 
 const { abs, max, min } = Math;
@@ -69,13 +69,13 @@ function masterProgram({ domain }: Search, centre: Cut, cuts: Cut[], box: Float6
 }
 
 /** Minimises `f`, which is bounded below, from the search's best point. `steps` are the half-widths of the first box. */
-export function minimizeByCuts(f: ConvexFunction, search: Search, steps: Float64Array): void {
+export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search, steps: Float64Array): void {
   const { domain } = search;
   const rows = domain.rows.length;
   let centre = copyOf(f.cutAt(search.y));
   let cuts = [centre];
   let radius = 1;
-  let gain = steps.reduce((total, step, i) => total + step * abs(centre.slope[i]), 0) || 1;
+  let gain = sizeDot(steps, centre.slope) || 1;
   let basis: LpBasis | undefined;
   search.offer(centre);
 

@@ -1,5 +1,5 @@
 import { solveLp } from "../simplex/solve.js";
-import { dot } from "./block.js";
+import { dot, sizeDot } from "./block.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -117,11 +117,10 @@ export class Polytope {
   recedesAlong(ray: Float64Array): boolean {
     const allows = (rate: number, lower: number, upper: number, noise: number): boolean =>
       (rate >= -noise || lower === -INFINITY) && (rate <= noise || upper === INFINITY);
-    const size = (normal: Float64Array): number => normal.reduce((total, entry, i) => total + abs(entry * ray[i]), 0);
     return (
       ray.every((rate, i) => allows(rate, this.lower[i], this.upper[i], 0)) &&
       this.rows.every(({ normal, lower, upper }) =>
-        allows(dot(normal, ray), lower, upper, 10 * ROW_TOLERANCE * size(normal)),
+        allows(dot(normal, ray), lower, upper, 10 * ROW_TOLERANCE * sizeDot(normal, ray)),
       )
     );
   }

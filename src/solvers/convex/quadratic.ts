@@ -1,6 +1,6 @@
 import type { Workspace } from "../../tensor/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import { Block, dot, rowsOf } from "./block.js";
+import { Block, dot, rowsOf, sizeDot } from "./block.js";
 import type { Polytope } from "./polytope.js";
 import type { Search } from "./search.js";
 
@@ -98,7 +98,7 @@ export class QuadraticProgram {
       setRange(i, steps[i], y[i] - domain.lower[i], domain.upper[i] - y[i]);
     }
     for (const [r, { normal, lower, upper }] of domain.rows.entries()) {
-      const unit = normal.reduce((total, entry, i) => total + abs(entry) * steps[i], 0) || 1;
+      const unit = sizeDot(normal, steps) || 1;
       const activity = lower === upper ? lower : dot(normal, y);
       setRange(y.length + r, unit, activity - lower, upper - activity);
       for (let i = 0; i < y.length; i++) directions[i][y.length + r] = (normal[i] * steps[i]) / unit;
@@ -153,18 +153,15 @@ export class QuadraticProgram {
     block.dotRows(slopes, directions, gradient, ones);
     let best = FREE;
     let steepest = 0;
-    for (const [k, c] of held.entries()) {
+    for (let k = 0; k < held.length; k++) {
+      const c = held[k];
       if (c === FREE || (slopes[k] > 0 ? position[c] <= lower[c] : position[c] >= upper[c])) continue;
       const steepness = abs(slopes[k]) / sqrt(lengths[k]);
-      if (steepness > steepest && abs(slopes[k]) > SMALL_SLOPE * this.slopeTerms(k)) [best, steepest] = [k, steepness];
+      if (steepness > steepest && abs(slopes[k]) > SMALL_SLOPE * sizeDot(gradient, this.directions[k]))
+        [best, steepest] = [k, steepness];
     }
     if (best !== FREE) this.release(best);
     return best !== FREE;
-  }
-
-  private slopeTerms(direction: number): number {
-    const rates = this.directions[direction];
-    return this.gradient.reduce((total, entry, i) => total + abs(entry * rates[i]), 0);
   }
 
   /** Makes a direction free, by Gram and Schmidt's method under H. A second pass restores what cancellation took. */
@@ -178,7 +175,7 @@ export class QuadraticProgram {
     for (let pass = 0, before = 0; pass === 0 || (pass === 1 && curvature < 1e-3 * before); pass++) {
       block.dotRows(factors, directions, product, isFree);
       block.combineRows(move.fill(0), directions, factors);
-      for (let c = 0; c < move.length; c++) direction[c] -= move[c];
+      block.addScaled(direction, -1, move);
       block.combineRows(product.fill(0), hessian, inputs);
       [before, curvature] = [curvature, dot(product, inputs)];
     }

@@ -1,6 +1,6 @@
 /** What the methods for minimising a convex function over a polytope share: the best point, the bound and the limits. */
 import type { StopReason } from "../options.js";
-import { dot } from "./block.js";
+import { dot, sizeDot } from "./block.js";
 import type { Polytope } from "./polytope.js";
 
 const { abs, max, min } = Math;
@@ -10,6 +10,8 @@ const INFINITY = Number.POSITIVE_INFINITY;
 export const VALUE_ROUNDING = 1e-15;
 /** A reduced slope below this share of its terms is what rounding leaves of zero, after a linear solve. */
 export const SLOPE_ROUNDING = 2e-13;
+/** A row's multiplier is suspect if its effect is below this share of the function's change. */
+const DUAL_ROUNDING = 1e-14;
 const REPORT_EVERY_MS = 100;
 
 /** A plane under a convex function: f(y) ≥ value − drop + slope·(y − point) for every y, where value = f(point). */
@@ -23,9 +25,19 @@ export interface Cut {
   slopeTerms: Float64Array;
 }
 
+/** The natural size of a problem, which frees the tolerances from the caller's units. */
+export interface Scale {
+  /** A typical move of each input: 0 if it is fixed. */
+  steps: Float64Array;
+  /** The most that one input's step can change the function. */
+  change: number;
+}
+
 /** A convex function. The cut touches it at `y`, and may be overwritten by the next call. */
 export interface ConvexFunction {
   cutAt(y: Float64Array): Cut;
+  /** The same, or nothing if the value is above `ceiling`, which saves the work of the slope. */
+  cutBelow(y: Float64Array, ceiling: number): Cut | undefined;
 }
 
 /** How far a minimisation has come. */
@@ -68,12 +80,14 @@ export class Search {
   value = INFINITY;
   lowerBound = -INFINITY;
   iterations = 0;
-  /** The tolerance is relative to the value, or to this if the value is smaller. */
-  smallValue = 0;
+  /** Set by the methods as they measure it. */
+  scale: Scale | undefined;
   /** Set once the search is over. */
   status: Minimum["status"] | undefined;
   private ray: Float64Array | undefined;
+  /** The rounding in `value`, and what was taken from `lowerBound` for its own. */
   private rounding = 0;
+  private boundRounding = 0;
   private readonly deadline: number;
   private reportAt = 0;
 
@@ -90,9 +104,10 @@ export class Search {
     return this.status === undefined;
   }
 
-  /** The gap that counts as closed. */
+  /** The gap that counts as closed. Near zero, a value is measured against 1, or the function's change if that is less. */
   get allowedGap(): number {
-    return this.limits.tolerance * max(abs(this.value), this.smallValue) + 4 * this.rounding;
+    const size = max(abs(this.value), min(this.scale?.change ?? 0, 1));
+    return this.limits.tolerance * size + 4 * max(this.rounding, min(this.boundRounding, 1000 * this.rounding));
   }
 
   /** Takes the cut's point if it is in the domain and, to rounding, as good as the best; says whether it did. */
@@ -108,13 +123,25 @@ export class Search {
   }
 
   /** Raises the lower bound to the least of a cut over the domain, by weak duality with any multipliers of the rows. */
-  prove(cut: Cut, rowDuals: ArrayLike<number>): void {
-    const fall = cut.drop + largestFall(this.domain, cut, rowDuals);
-    this.raiseBound(cut.value - fall - VALUE_ROUNDING * (cut.valueTerms + abs(fall)));
+  prove(cut: Cut, rowDuals: readonly number[] | Float64Array): void {
+    const { domain, scale } = this;
+    const proveBy = (duals: ArrayLike<number>): void => {
+      const fall = cut.drop + largestFall(domain, cut, duals);
+      const rounding = VALUE_ROUNDING * (cut.valueTerms + abs(fall));
+      this.raiseBound(cut.value - fall - rounding, rounding);
+    };
+    proveBy(rowDuals);
+    if (!this.isOpen || scale === undefined) return;
+    // A multiplier that is zero but for rounding can tilt the cut along an input that nothing else bounds.
+    const isNoise = (dual: number, r: number): boolean =>
+      abs(dual) * sizeDot(domain.rows[r].normal, scale.steps) < DUAL_ROUNDING * scale.change;
+    if (rowDuals.some((dual, r) => dual !== 0 && isNoise(dual, r))) {
+      proveBy(rowDuals.map((dual, r) => (isNoise(dual, r) ? 0 : dual)));
+    }
   }
 
-  private raiseBound(bound: number): void {
-    if (bound > this.lowerBound && bound < INFINITY) this.lowerBound = bound;
+  private raiseBound(bound: number, rounding: number): void {
+    if (bound > this.lowerBound && bound < INFINITY) [this.lowerBound, this.boundRounding] = [bound, rounding];
     this.closeIfSolved();
   }
 
@@ -157,7 +184,7 @@ export class Search {
     relaxed.reportAt = this.reportAt;
     method(relaxed);
     this.iterations = relaxed.iterations;
-    this.raiseBound(relaxed.lowerBound);
+    this.raiseBound(relaxed.lowerBound, relaxed.boundRounding);
     if (relaxed.status === "unbounded") this.endWithRay(relaxed.y, relaxed.ray as Float64Array);
     return relaxed.y;
   }

@@ -9,8 +9,8 @@ const MAX_VERTICES = 4;
  */
 export function tryVertices(f: ConvexFunction, search: Search, start: Float64Array): void {
   for (let visited = 0, point = start; visited <= MAX_VERTICES && search.isOpen; visited++) {
-    const cut = f.cutAt(point);
-    const best = search.offer(cut) && search.domain.bestVertex(cut.slope, point);
+    const cut = f.cutBelow(point, search.value + search.allowedGap);
+    const best = cut && search.offer(cut) && search.domain.bestVertex(cut.slope, point);
     if (!best) return;
     search.prove(cut, best.rowDuals);
     if (best.vertex.every((value, i) => value === point[i])) return;

@@ -9,6 +9,8 @@ import type { LayeredNetwork } from "./network.js";
 import { Newton } from "./newton.js";
 import { measureScales } from "./scales.js";
 
+const INFINITY = Number.POSITIVE_INFINITY;
+
 /** Newton's method needs about ten steps where it does well. From the ReLU network's minimiser it gets more. */
 const FIRST_NEWTON_STEPS = 20;
 const LATER_NEWTON_STEPS = 100;
@@ -27,15 +29,15 @@ export class Minimizer {
   /** Each method runs only if those before it have left the gap open. `start` is overwritten. */
   minimize(limits: Limits, start?: Float64Array): Minimum {
     const { network, domain } = this;
-    const guesses = start ? [start] : domain.guesses();
-    const search = new Search(domain, guesses[0], limits);
-    for (const guess of guesses) {
-      const failure = domain.enter(guess);
-      if (failure === undefined) tryVertices(network, search, guess);
-      else if (search.value === Number.POSITIVE_INFINITY) search.status = failure;
-      if (!search.isOpen) return search.result();
+    const guesses = domain.guesses();
+    const search = new Search(domain, start ?? guesses[0], limits);
+    // The usual guesses stand by a warm start too, which may lie so far out that rounding hides the minimum.
+    for (const guess of start ? [start, ...guesses] : guesses) {
+      if (search.value === INFINITY) search.status = domain.enter(guess);
+      tryVertices(network, search, guess);
+      if (!search.isOpen) break;
     }
-    if (search.value === Number.POSITIVE_INFINITY) return search.result();
+    if (!search.isOpen || search.value === INFINITY) return search.result();
 
     if (network.isSmooth) this.takeNewtonSteps(search);
     else this.pivot(search);
@@ -59,7 +61,7 @@ export class Minimizer {
     this.newton ??= new Newton(network, this.domain, this.workspace);
     this.newton.run(search, start, FIRST_NEWTON_STEPS);
     if (!search.isOpen) return;
-    network.sharpness = Number.POSITIVE_INFINITY;
+    network.sharpness = INFINITY;
     const corner = search.relax(start, (relaxed) => this.pivot(relaxed));
     network.sharpness = sharpness;
     search.offer(network.cutAt(corner));

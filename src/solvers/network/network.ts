@@ -1,8 +1,9 @@
-import type { Workspace } from "../../tensor/arena.js";
+import { allocate, type Workspace } from "../../tensor/arena.js";
 import { Op } from "../../tensor/assembly/codes.js";
 import { copyInto, mapInto } from "../../tensor/elementwise.js";
-import { transposed } from "../../tensor/matmul.js";
-import { Block, rowsOf } from "../convex/block.js";
+import { multiplyInto, transposed } from "../../tensor/matmul.js";
+import { type Tensor, view } from "../../tensor/tensor.js";
+import { Block } from "../convex/block.js";
 import type { ConvexFunction, Cut } from "../convex/search.js";
 import { type Activation, type Layer, parametersOf } from "./layers.js";
 
@@ -40,7 +41,6 @@ export class LayeredNetwork implements ConvexFunction {
   private readonly block: Block<Name>;
   /** Each layer's part of the vectors, and the Wz that leaves it as [its units, the next layer's]. */
   private readonly parts: Record<(typeof BY_PART)[number] | "onward", Float64Array>[] = [];
-  private readonly directRows: Float64Array[];
 
   /** The weights are copied. The biases are zeros until they are written into `vectors.bias`. */
   constructor(layers: readonly Matrices[], activation: Activation, workspace: Workspace) {
@@ -57,7 +57,6 @@ export class LayeredNetwork implements ConvexFunction {
     this.block = new Block(workspace, lengths);
     const vectors = this.block.vectors;
     this.vectors = vectors;
-    this.directRows = rowsOf(vectors.direct, this.inputs);
     for (let layer = 0, used = 0; layer < layers.length; layer++) {
       const onward = vectors.between.subarray(used, used + (layers[layer + 1]?.Wz?.size ?? 0));
       const part = { onward } as (typeof this.parts)[number];
@@ -79,7 +78,7 @@ export class LayeredNetwork implements ConvexFunction {
       if (Wz) copyInto(block.matrix(parts[layer - 1].onward, Wz.shape[1], Wz.shape[0]), transposed(Wz));
     }
     mapInto(block.matrix(directSize, inputs, output + 1), Op.Abs, block.matrix(direct, inputs, output + 1));
-    for (let i = 0; i < inputs; i++) ownLinear[i] = this.directRows[i][output];
+    for (let i = 0; i < inputs; i++) ownLinear[i] = direct[i * (output + 1) + output];
   }
 
   /** Makes the function f(y) + linear·y, in the place of any earlier linear term. */
@@ -167,7 +166,15 @@ export class LayeredNetwork implements ConvexFunction {
   }
 
   cutAt(y: Float64Array): Cut {
+    return this.tangent(this.forward(y));
+  }
+
+  cutBelow(y: Float64Array, ceiling: number): Cut | undefined {
     const value = this.forward(y);
+    return value <= ceiling ? this.tangent(value) : undefined;
+  }
+
+  private tangent(value: number): Cut {
     this.backward("slope");
     const { valueTerms, slopeTerms } = this.terms();
     return { point: this.vectors.input, value, drop: 0, slope: this.gradient(), valueTerms, slopeTerms };
@@ -198,13 +205,27 @@ export class LayeredNetwork implements ConvexFunction {
     return this.vectors.rate;
   }
 
-  /** The derivative of every pre-activation by one input. The next call overwrites it. */
-  ratesOfInput(input: number): Float64Array {
-    this.vectors.rate.set(this.directRows[input]);
-    return this.propagate(0);
+  /** The derivative of every pre-activation by every input, as [inputs, units] from `allocate`. */
+  jacobian(): Tensor {
+    const { block, inputs, parts, starts } = this;
+    const direct = block.matrix(this.vectors.direct, inputs, this.output + 1);
+    const rates = copyInto(allocate(direct.shape), direct);
+    const ratesOf = (layer: number): Tensor =>
+      view(rates, [inputs, parts[layer].pre.length], rates.stride, starts[layer]);
+    for (let layer = 0; layer + 1 < parts.length; layer++) {
+      const { slope, onward } = parts[layer];
+      const passed = mapInto(
+        allocate([inputs, slope.length]),
+        Op.Mul,
+        ratesOf(layer),
+        block.matrix(slope, 1, slope.length),
+      );
+      multiplyInto(ratesOf(layer + 1), passed, block.matrix(onward, slope.length, onward.length / slope.length), true);
+    }
+    return rates;
   }
 
-  /** The same along a direction; or with "directSize", the sizes of the terms for a direction of sizes. */
+  /** The derivative of every pre-activation along a direction; or with "directSize", the sizes of the terms for a direction of sizes. */
   ratesAlong(direction: Float64Array, weights: "direct" | "directSize" = "direct"): Float64Array {
     const { rate, gradient: factors } = this.vectors;
     factors.set(direction);

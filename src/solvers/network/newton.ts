@@ -1,6 +1,9 @@
-import type { Workspace } from "../../tensor/arena.js";
+import { scoped, type Workspace } from "../../tensor/arena.js";
+import { Op } from "../../tensor/assembly/codes.js";
+import { mapInto } from "../../tensor/elementwise.js";
 import { multiplyInto, transposed } from "../../tensor/matmul.js";
-import { Block, dot, rowsOf } from "../convex/block.js";
+import { Tensor } from "../../tensor/tensor.js";
+import { dot } from "../convex/block.js";
 import type { Polytope } from "../convex/polytope.js";
 import { QuadraticProgram } from "../convex/quadratic.js";
 import { type Cut, type Search, VALUE_ROUNDING } from "../convex/search.js";
@@ -20,7 +23,7 @@ const SUFFICIENT = 0.01;
 const SHORTEST = 1e-12;
 const LONGEST = 64;
 /** A slope below this is taken for 0, which is the only way to a bound if the infimum lies at infinity. */
-const SATURATED = 1e-16;
+const SATURATED = 1e-14;
 
 /**
  * Damped Newton steps on a softplus network over a polytope. Each step also gives a cut that is level over the domain
@@ -28,8 +31,8 @@ const SATURATED = 1e-16;
  */
 export class Newton {
   private readonly program: QuadraticProgram;
-  /** `rates` has a row an input: what its step does to each pre-activation, times the root of that one's curvature. */
-  private readonly block: Block<"rates" | "roots">;
+  /** By unit, the root of adjoint·g″(a): the output's curvature in that pre-activation. */
+  private readonly roots: Float64Array;
 
   constructor(
     private readonly network: LayeredNetwork,
@@ -37,15 +40,15 @@ export class Newton {
     workspace: Workspace,
   ) {
     this.program = new QuadraticProgram(domain, workspace);
-    this.block = new Block(workspace, { rates: network.inputs * network.output, roots: network.output });
+    this.roots = new Float64Array(network.output + 1);
   }
 
   /** Takes at most `count` steps from `start`, a point of the domain. */
   run(search: Search, start: Float64Array, count: number): void {
     const { network, program } = this;
     const y = start.slice();
-    const { steps, change } = measureScales(network, this.domain, y);
-    search.smallValue = min(change, 1);
+    search.scale = measureScales(network, this.domain, y);
+    const { steps, change } = search.scale;
     let damping = FIRST_DAMPING;
     for (let left = count; left > 0 && search.proceed(); left--) {
       const cut = network.cutAt(y);
@@ -62,25 +65,24 @@ export class Newton {
 
   /** The Hessian is Σ adjoint·g″(a)·∇a·∇aᵀ over the hidden units. It goes to the program in multiples of `steps`. */
   private buildModel(gradient: Float64Array, steps: Float64Array, damping: number): void {
-    const { network, block, program } = this;
+    const { network, roots, program } = this;
     const { inputs, output, sharpness } = network;
     const { adjoint, slope } = network.vectors;
-    const { rates, roots } = block.vectors;
     for (let j = 0; j < output; j++) roots[j] = sqrt(adjoint[j] * sharpness * slope[j] * (1 - slope[j]));
-    for (const [i, row] of rowsOf(rates, inputs).entries()) {
-      const own = network.ratesOfInput(i);
-      for (let j = 0; j < output; j++) row[j] = steps[i] * roots[j] * own[j];
-      program.gradient[i] = steps[i] * gradient[i];
-    }
-    const matrix = block.matrix(rates, inputs, output);
-    const { data } = multiplyInto(program.hessian, matrix, transposed(matrix));
+    for (let i = 0; i < inputs; i++) program.gradient[i] = steps[i] * gradient[i];
+    scoped(() => {
+      const rates = network.jacobian();
+      mapInto(rates, Op.Mul, rates, new Tensor(steps, [inputs, 1]));
+      mapInto(rates, Op.Mul, rates, new Tensor(roots, [output + 1]));
+      multiplyInto(program.hessian, rates, transposed(rates));
+    });
+    const { data } = program.hessian;
     for (let at = 0; at < inputs * inputs; at += inputs + 1) data[at] += DEFINITE * data[at] + damping;
   }
 
   /** The cut whose multipliers are those at the end of `move`, to first order. Its slope is gradient + Hessian·move. */
   private predictedCut({ valueTerms, slopeTerms }: Cut, move: Float64Array): Cut {
-    const { network } = this;
-    const { roots } = this.block.vectors;
+    const { network, roots } = this;
     const { shift, adjoint, multiplier } = network.vectors;
     const rates = network.ratesAlong(move);
     for (let j = 0; j < roots.length; j++) shift[j] = -roots[j] * roots[j] * rates[j];
@@ -102,8 +104,8 @@ export class Newton {
       const point = from.map((entry, i) => (length === 1 ? target[i] : entry + length * (target[i] - entry)));
       // Up to the target, a point can be outside only by rounding.
       if (length > 1 ? domain.violation(domain.clamp(point)) > 0 : domain.enter(point) !== undefined) return false;
-      const cut = network.cutAt(point);
-      if (!(cut.value <= goal)) return false;
+      const cut = network.cutBelow(point, goal);
+      if (cut === undefined) return false;
       search.offer(cut);
       y.set(point);
       reached = cut.value;

@@ -1,6 +1,7 @@
 /** The natural sizes of a network's inputs and units, by which every tolerance is free of the caller's units. */
-import { dot } from "../convex/block.js";
+import { dot, sizeDot } from "../convex/block.js";
 import type { Polytope } from "../convex/polytope.js";
+import type { Scale } from "../convex/search.js";
 import type { LayeredNetwork } from "./network.js";
 
 const { abs, ceil, max, min } = Math;
@@ -11,21 +12,17 @@ const SAMPLE = 32;
 /** No input's step may outweigh the rest of a row by more than this, or the rest would pass for rounding. */
 const ROW_SPREAD = 1e3;
 
-export interface Scales {
-  /** A typical move of each input: 0 if it is fixed. */
-  steps: Float64Array;
+export interface Scales extends Scale {
   /** The steepest that the output can be in each input. */
   steepness: Float64Array;
   /** The steepest that the output can be in each hidden unit's z. */
   influence: Float64Array;
-  /** The most that each pre-activation can change when no input moves by more than its step. */
+  /** The most that each pre-activation, input and row can change when no input moves by more than its step. */
   reach: Float64Array;
-  /** The most that one input's step can change the output. */
-  change: number;
 }
 
 function quantile(values: number[], share: number): number | undefined {
-  return Float64Array.from(values).sort()[Math.floor(share * (values.length - 1))];
+  return new Float64Array(values).sort()[Math.floor(share * (values.length - 1))];
 }
 
 /** How far most kinks are at the most, where a move of 1 changes the pre-activations by `reach`. */
@@ -51,7 +48,7 @@ function fitToRows(steps: Float64Array, { rows }: Polytope, y: Float64Array): vo
 
 /** The scales near `y`. It leaves the network at `y`, with every slope 1. */
 export function measureScales(network: LayeredNetwork, domain: Polytope, y: Float64Array): Scales {
-  const { lower, upper } = domain;
+  const { lower, upper, rows } = domain;
   network.forward(y);
   network.vectors.slope.fill(1);
   network.backward("slope");
@@ -67,5 +64,10 @@ export function measureScales(network: LayeredNetwork, domain: Polytope, y: Floa
     if (steps[i] === INFINITY) steps[i] = 1;
     change = max(change, steps[i] * steepness[i]);
   }
-  return { steps, steepness, influence, reach: network.ratesAlong(steps, "directSize").slice(), change };
+  const firstInput = network.output + 1;
+  const reach = new Float64Array(firstInput + steps.length + rows.length);
+  reach.set(network.ratesAlong(steps, "directSize"));
+  reach.set(steps, firstInput);
+  for (const [r, { normal }] of rows.entries()) reach[firstInput + steps.length + r] = sizeDot(normal, steps);
+  return { steps, change, steepness, influence, reach };
 }

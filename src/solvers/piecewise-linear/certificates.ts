@@ -1,5 +1,5 @@
 /** Turns a final tableau into a proof, which is checked on the weights themselves and owes nothing to the tableau. */
-import { dot } from "../convex/block.js";
+import { dot, sizeDot } from "../convex/block.js";
 import { type Search, SLOPE_ROUNDING } from "../convex/search.js";
 import type { Scales } from "../network/scales.js";
 import type { Tableau } from "./tableau.js";
@@ -8,6 +8,8 @@ const { abs, max, min } = Math;
 
 /** An entry of a ray below this share of the largest, both in steps, is rounding. */
 const RAY_ROUNDING = 1e-12;
+/** An error below this share of its hinge's reach is too small to need a second correction. */
+const SETTLED = 1e-15;
 
 /**
  * Fills the network's adjoints and multipliers for the held units' being held: each one's reduced cost is taken from its
@@ -61,33 +63,38 @@ function dualSolution(tableau: Tableau): { slopes: Float64Array; rowDuals: Float
 }
 
 /** Moves the point to where the tight hinges are exactly at their ends, undoing perturbation and drift. */
-function settle(tableau: Tableau): void {
-  const { network, domain, y, held, firstInput, firstRow } = tableau;
+function settle(tableau: Tableau, { reach }: Scales): void {
+  const { network, domain, y, held, edges, firstInput, firstRow } = tableau;
+  const levelOf = (hinge: number): number => {
+    if (hinge >= firstRow) return dot(domain.rows[hinge - firstRow].normal, y);
+    return hinge < firstInput ? network.vectors.pre[hinge] : y[hinge - firstInput];
+  };
   const errors = new Float64Array(y.length);
   // A pass settles one more layer, since the errors in a layer lie on either side of its kinks.
-  for (let pass = 0; pass < network.starts.length - 1; pass++) {
+  for (let pass = 0, isSettled = false; !isSettled && pass < network.starts.length - 1; pass++) {
     network.forward(y);
-    for (const [k, hinge] of held.entries()) {
-      if (!tableau.isTight(hinge)) continue;
-      const { lower, upper } = tableau.endsOf(hinge);
-      const end = tableau.roomUp[hinge] === 0 ? upper : lower;
-      if (hinge >= firstRow) errors[k] = dot(domain.rows[hinge - firstRow].normal, y) - end;
-      else errors[k] = (hinge < firstInput ? network.vectors.pre[hinge] : y[hinge - firstInput]) - end;
+    isSettled = true;
+    for (let k = 0; k < held.length; k++) {
+      errors[k] = tableau.isTight(held[k]) ? levelOf(held[k]) - tableau.tightEnd(held[k]) : 0;
+      isSettled &&= abs(errors[k]) <= SETTLED * reach[held[k]];
     }
-    if (errors.every((error) => error === 0)) break;
-    for (const [k, edge] of tableau.edges.entries()) {
-      for (let i = 0; i < y.length; i++) y[i] -= errors[k] * edge[firstInput + i];
+    for (let k = 0; k < held.length; k++) {
+      for (let i = 0; errors[k] !== 0 && i < y.length; i++) y[i] -= errors[k] * edges[k][firstInput + i];
     }
+  }
+  for (const hinge of held) {
+    if (hinge >= firstInput && hinge < firstRow && tableau.isTight(hinge))
+      y[hinge - firstInput] = tableau.tightEnd(hinge);
   }
   domain.clamp(y);
 }
 
 /** Gives the search the tableau's point and the bound of its multipliers. The tableau needs a `reset` afterwards. */
-export function certifyPoint(tableau: Tableau, search: Search): void {
+export function certifyPoint(tableau: Tableau, scales: Scales, search: Search): void {
   const { network, y, edgeOf } = tableau;
   const { slope } = network.vectors;
   const { slopes, rowDuals } = dualSolution(tableau);
-  settle(tableau);
+  settle(tableau, scales);
   if (search.domain.violation(y) > 0) search.domain.enter(y);
   network.forward(y);
   // A unit at its kink adds its rounding whichever side it is on.
@@ -109,6 +116,6 @@ export function certifyRay(tableau: Tableau, { steps }: Scales, edge: number, si
   const ray = direction.map((rate, i) => (abs(rate) > RAY_ROUNDING * speed * steps[i] ? (sign * rate) / speed : 0));
   const farSlope = network.forward(ray, false);
   network.backward("slope");
-  const noise = SLOPE_ROUNDING * dot(network.terms().slopeTerms, ray.map(abs));
+  const noise = SLOPE_ROUNDING * sizeDot(network.terms().slopeTerms, ray);
   if (farSlope < -noise && search.domain.recedesAlong(ray)) search.endWithRay(search.y, ray);
 }

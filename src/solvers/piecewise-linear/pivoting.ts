@@ -8,7 +8,8 @@ import { backwardHeld, certifyPoint, certifyRay, refineCosts } from "./certifica
 import { RatioTest } from "./ratio-test.js";
 import type { Tableau } from "./tableau.js";
 
-const { max, min } = Math;
+const { abs, max, min } = Math;
+const INFINITY = Number.POSITIVE_INFINITY;
 
 /**
  * The perturbation of each attempt. The first is far enough above rounding to keep pivots safe; the later ones resolve
@@ -17,6 +18,10 @@ const { max, min } = Math;
 const PERTURBATIONS = [1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15];
 /** An edge is flat if its slope over its length is below this share of the perturbation. */
 const FLAT = 0.01;
+/** A hinge is at its end if its room is below this share of the perturbation. */
+const TIGHT = 0.01;
+/** A pivot that is not needed is made only if it is at least this share of its hinge's reach. */
+const SAFE_PIVOT = 1e-5;
 /** An attempt seldom needs two pivots for each hinge. One that takes this many has lost its accuracy. */
 const PIVOTS_PER_HINGE = 50;
 
@@ -28,17 +33,19 @@ interface Descent {
 }
 
 /** The steepest edge, if any leads down. A tight unit may leave on either side of its kink. */
-function steepestEdge(tableau: Tableau, flat: number): Descent | undefined {
-  const { network, held, edges, roomUp, roomDown } = tableau;
+function steepestEdge(tableau: Tableau, { influence }: Scales, flat: number): Descent | undefined {
+  const { network, held, edges, roomUp, roomDown, firstOuter } = tableau;
   const { output, negativeSlope } = network;
-  backwardHeld(tableau, false);
+  const { adjoint } = network.vectors;
+  // In the last hidden layer a unit's adjoint is its influence, which never changes.
+  if (held.some((hinge) => hinge < firstOuter)) backwardHeld(tableau, false);
   let best: Descent | undefined;
   let steepest = 0;
   for (let edge = 0; edge < held.length; edge++) {
     const hinge = held[edge];
     const cost = edges[edge][output];
     // What it costs to pass the end: the bend of a kink, and no price is enough for a bound.
-    const toll = hinge < output ? (1 - negativeSlope) * network.vectors.adjoint[hinge] : Number.POSITIVE_INFINITY;
+    const toll = hinge < output ? (1 - negativeSlope) * (hinge < firstOuter ? adjoint : influence)[hinge] : INFINITY;
     const up = roomUp[hinge] > 0 ? -cost : -cost - toll;
     const down = roomDown[hinge] > 0 ? cost : cost - toll;
     const length = tableau.length(edge);
@@ -51,15 +58,32 @@ function steepestEdge(tableau: Tableau, flat: number): Descent | undefined {
   return best;
 }
 
+/** Holds the hinges on which the point already rests. At an earlier minimiser, that restores its basis. */
+function holdTight(tableau: Tableau, { reach, influence }: Scales, perturbation: number, search: Search): void {
+  const { roomUp, roomDown, edgeOf, held, edges } = tableau;
+  for (let hinge = roomUp.length - 1; hinge >= 0; hinge--) {
+    if (edgeOf[hinge] >= 0 || min(roomUp[hinge], roomDown[hinge]) > TIGHT * perturbation * reach[hinge]) continue;
+    let best = -1;
+    let largest = SAFE_PIVOT * reach[hinge];
+    for (let edge = 0; edge < held.length; edge++) {
+      const size = abs(edges[edge][hinge]) * reach[held[edge]];
+      if (size > largest && !tableau.isTight(held[edge])) [best, largest] = [edge, size];
+    }
+    if (best < 0 || !search.hasTime()) continue;
+    tableau.move(best, 0, hinge, influence);
+    tableau.pivot(best, hinge);
+  }
+}
+
 /** Pivots until no edge leads down or the search ends; or returns an edge that leads down without end. */
 function descend(tableau: Tableau, scales: Scales, perturbation: number, search: Search): Descent | undefined {
   const { held, roomUp, roomDown } = tableau;
   const test = new RatioTest(tableau, scales, perturbation);
   for (let pivots = 0; pivots < PIVOTS_PER_HINGE * roomUp.length; pivots++) {
-    let descent = steepestEdge(tableau, FLAT * perturbation);
+    let descent = steepestEdge(tableau, scales, FLAT * perturbation);
     if (descent === undefined) {
       refineCosts(tableau);
-      descent = steepestEdge(tableau, FLAT * perturbation);
+      descent = steepestEdge(tableau, scales, FLAT * perturbation);
     }
     if (descent === undefined || !search.proceed(tableau.value)) return undefined;
 
@@ -79,10 +103,11 @@ export function minimizeByPivoting(tableau: Tableau, search: Search): void {
   for (const perturbation of PERTURBATIONS) {
     if (!search.isOpen) return;
     const scales = measureScales(network, domain, search.y);
-    search.smallValue = min(scales.change, 1);
+    search.scale = scales;
     tableau.reset(search.y, scales);
+    holdTight(tableau, scales, perturbation, search);
     const endless = descend(tableau, scales, perturbation, search);
-    if (endless === undefined) certifyPoint(tableau, search);
+    if (endless === undefined) certifyPoint(tableau, scales, search);
     else certifyRay(tableau, scales, endless.edge, endless.sign, search);
   }
 }

@@ -15,8 +15,6 @@ export class RatioTest {
   /** The hinge that ends the last move that was tested, or −1 if none does; and the length of that move. */
   arrival = -1;
   distance = 0;
-  /** The most that each hinge changes when no input moves by more than its step. */
-  private readonly reach: Float64Array;
   /** The most steps by which an input changes along the edge, and has changed in one move so far. */
   private speed = 0;
   private farthest = 1;
@@ -30,13 +28,6 @@ export class RatioTest {
     /** How far ties are moved apart, as a share of a hinge's reach. */
     private readonly perturbation: number,
   ) {
-    const { steps } = scales;
-    this.reach = new Float64Array(tableau.roomUp.length);
-    this.reach.set(scales.reach);
-    this.reach.set(steps, tableau.firstInput);
-    for (const [r, { normal }] of tableau.domain.rows.entries()) {
-      this.reach[tableau.firstRow + r] = normal.reduce((total, entry, i) => total + abs(entry) * steps[i], 0);
-    }
     this.kinks = new Int32Array(tableau.network.output);
     this.distances = new Float64Array(tableau.network.output);
   }
@@ -68,7 +59,7 @@ export class RatioTest {
   }
 
   private isPivot(rates: Float64Array, hinge: number): boolean {
-    return abs(rates[hinge]) > SMALL_PIVOT * this.perturbation * this.reach[hinge] * this.speed;
+    return abs(rates[hinge]) > SMALL_PIVOT * this.perturbation * this.scales.reach[hinge] * this.speed;
   }
 
   /** Shortens the move to the first of the hinges from `first` to `end` that it meets. */
@@ -125,7 +116,7 @@ export class RatioTest {
   }
 
   private margin(hinge: number): number {
-    return this.perturbation * this.reach[hinge] * this.farthest;
+    return this.perturbation * this.scales.reach[hinge] * this.farthest;
   }
 
   private isTie(rates: Float64Array): boolean {

@@ -1,4 +1,5 @@
-import type { Workspace } from "../../tensor/arena.js";
+import { scoped, type Workspace } from "../../tensor/arena.js";
+import { copyInto } from "../../tensor/elementwise.js";
 import { Block, dot, rowsOf } from "../convex/block.js";
 import type { Polytope } from "../convex/polytope.js";
 import type { LayeredNetwork } from "../network/network.js";
@@ -32,7 +33,7 @@ export class Tableau {
   /** How far each hinge can rise, and fall, within the piece. */
   readonly roomUp: Float64Array;
   readonly roomDown: Float64Array;
-  private readonly block: Block<"edges" | "norms" | "factors" | "spare" | "weights">;
+  private readonly block: Block<"edges" | "norms" | "factors" | "spare" | "weights" | "roomUp" | "roomDown">;
 
   constructor(
     readonly network: LayeredNetwork,
@@ -44,15 +45,15 @@ export class Tableau {
     this.firstRow = this.firstInput + inputs;
     this.firstOuter = starts[max(starts.length - 3, 0)];
     const hinges = this.firstRow + domain.rows.length;
-    const lengths = { edges: inputs * hinges, norms: inputs, factors: inputs, spare: hinges, weights: hinges };
-    this.block = new Block(workspace, lengths);
+    const byHinge = { spare: hinges, weights: hinges, roomUp: hinges, roomDown: hinges };
+    this.block = new Block(workspace, { edges: inputs * hinges, norms: inputs, factors: inputs, ...byHinge });
     this.edges = rowsOf(this.block.vectors.edges, inputs);
     this.squaredLengths = this.block.vectors.norms;
     this.y = new Float64Array(inputs);
     this.held = new Int32Array(inputs);
     this.edgeOf = new Int32Array(hinges);
-    this.roomUp = new Float64Array(hinges);
-    this.roomDown = new Float64Array(hinges);
+    this.roomUp = this.block.vectors.roomUp;
+    this.roomDown = this.block.vectors.roomDown;
   }
 
   /** Starts afresh at a point of the domain, holding the inputs. */
@@ -63,8 +64,9 @@ export class Tableau {
     this.value = network.forward(y);
     this.measureRooms(influence);
     this.edgeOf.fill(-1);
+    scoped(() => copyInto(block.matrix(edges, y.length, firstInput, spare.length), network.jacobian()));
     for (const [i, edge] of this.edges.entries()) {
-      edge.fill(0).set(network.ratesOfInput(i));
+      edge.fill(0, firstInput);
       edge[firstInput + i] = 1;
       for (const [r, { normal }] of this.domain.rows.entries()) edge[firstRow + r] = normal[i];
       this.held[i] = firstInput + i;
@@ -100,11 +102,17 @@ export class Tableau {
   }
 
   /** The bounds of an input or a row; a unit's kink is at 0. */
-  endsOf(hinge: number): { lower: number; upper: number } {
+  private endsOf(hinge: number): { lower: number; upper: number } {
     const { domain, firstInput, firstRow } = this;
     if (hinge >= firstRow) return domain.rows[hinge - firstRow];
     if (hinge < firstInput) return { lower: 0, upper: 0 };
     return { lower: domain.lower[hinge - firstInput], upper: domain.upper[hinge - firstInput] };
+  }
+
+  /** The end on which a tight hinge rests. */
+  tightEnd(hinge: number): number {
+    const { lower, upper } = this.endsOf(hinge);
+    return this.roomUp[hinge] === 0 ? upper : lower;
   }
 
   /** The part of an edge that moves the inputs. */
@@ -138,8 +146,7 @@ export class Tableau {
     // The deeper held units must stay still, so their edges undo what this unit does to them.
     for (let k = 0; k < held.length; k++) factors[k] = held[k] < network.output ? -rates[held[k]] : 0;
     block.combineRows(spare, edges, factors);
-    const own = this.edges[edge];
-    for (let h = 0; h < own.length; h++) own[h] += change * spare[h];
+    block.addScaled(this.edges[edge], change, spare);
   }
 
   /** Goes a signed distance along an edge, to where `arrival` reaches its end, over any outer kinks before it. */
@@ -147,10 +154,8 @@ export class Tableau {
     const { roomUp, roomDown, y, firstInput, edges } = this;
     const { output } = this.network;
     const rates = edges[edge];
-    for (let h = 0; h < rates.length; h++) {
-      roomUp[h] -= distance * rates[h];
-      roomDown[h] += distance * rates[h];
-    }
+    this.block.addScaled(roomUp, -distance, rates);
+    this.block.addScaled(roomDown, distance, rates);
     for (let i = 0; i < y.length; i++) y[i] += distance * rates[firstInput + i];
     this.value += distance * rates[output];
     const { lower, upper } = this.endsOf(arrival);

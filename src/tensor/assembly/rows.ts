@@ -1,4 +1,5 @@
 // Operations on the rows of a matrix that pass over the rows whose factor is zero.
+import { addScaled } from "./matmul";
 import { bytes, multiplyAdd, scratch, storeLanes, sumLanes } from "./simd";
 
 /** The rows are listed this many at a time, which fits the scratch space. */
@@ -21,6 +22,10 @@ function listed(index: i32, count: i32): i32 {
 
 function listedFactor(index: i32, count: i32, factors: i32): v128 {
   return f64x2.splat(index < count ? load<f64>(bytes(factors + listed(index, count))) : 0);
+}
+
+export function addToRow(columns: i32, out: i32, factor: f64, x: i32): void {
+  addScaled(bytes(out), factor, bytes(x), columns);
 }
 
 export function combineRows(rows: i32, columns: i32, out: i32, matrix: i32, step: i32, factors: i32): void {
@@ -56,7 +61,7 @@ function finishDot(total: v128, row: usize, vector: usize, paired: usize, column
 export function dotRows(rows: i32, columns: i32, out: i32, matrix: i32, step: i32, x: i32, mask: i32): void {
   const vector = bytes(x);
   const paired = bytes(columns & ~1);
-  memory.fill(bytes(out), 0, bytes(rows));
+  for (let i = 0; i < rows; i++) store<f64>(bytes(out + i), 0);
   for (let first = 0; first < rows; first += BATCH) {
     const count = listRows(first, min(first + BATCH, rows), mask);
     for (let i = 0; i < count; i += 4) {

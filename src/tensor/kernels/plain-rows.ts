@@ -1,5 +1,8 @@
 /** Kernels on the rows of a row-major matrix. Each passes over the rows whose factor, or entry of the mask, is zero. */
 export interface RowKernels {
+  /** out ← out + factor·x. */
+  addToRow(columns: number, out: number, factor: number, x: number): void;
+
   /** out ← out + Σ factorsᵢ·rowᵢ. */
   combineRows(rows: number, columns: number, out: number, matrix: number, step: number, factors: number): void;
 
@@ -20,6 +23,10 @@ export interface RowKernels {
 
 export function plainRowKernels(heap: Float64Array): RowKernels {
   return {
+    addToRow(columns, out, factor, x) {
+      for (let j = 0; j < columns; j++) heap[out + j] += factor * heap[x + j];
+    },
+
     combineRows(rows, columns, out, matrix, step, factors) {
       for (let i = 0, row = matrix; i < rows; i++, row += step) {
         const factor = heap[factors + i];
