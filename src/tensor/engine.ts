@@ -1,5 +1,6 @@
 /** The heap and the kernels in use. Nothing is set up before the first call that needs it. */
 import * as v from "valibot";
+import { choice } from "./backend.js";
 import type { Kernels } from "./kernels/kernels.js";
 import { plainKernels } from "./kernels/plain.js";
 import { loadWasm, type Wasm } from "./kernels/wasm.js";
@@ -90,6 +91,7 @@ export function configure(options?: EngineOptions): void {
     threads: v.optional(wholeNumber(1)),
   });
   const { backend, threads } = readOptions(schema, options);
+  choice.backend = backend ?? choice.backend;
   if (backend !== undefined) for (const site of [engine(), engine().staging]) site.useBackend(backend);
   if (threads !== undefined) engine().wantedThreads = threads;
 }

@@ -1,7 +1,8 @@
 /** Translates between the caller's basis, in words, and the solver's, in codes. */
 import { wrongType } from "../../tensor/errors.js";
+import { AT_UPPER, FREE } from "./core/codes.js";
 import { integers } from "./memory.js";
-import { AT_UPPER, FREE, type Program } from "./program.js";
+import type { Program } from "./program.js";
 import { notOneOf } from "./read-program.js";
 import type { BasisStatus, LpBasis } from "./types.js";
 

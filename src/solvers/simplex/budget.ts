@@ -9,6 +9,7 @@ const REPORT_PERIOD_MS = 100;
 /** Counts the pivots of one solve against its limits, and reports its progress. */
 export class Budget {
   iterations = 0;
+  stopReason: StopReason | undefined;
   private readonly start: number;
   private nextReportMs = REPORT_PERIOD_MS;
   private readonly isTimed: boolean;
@@ -22,15 +23,22 @@ export class Budget {
     this.start = this.isTimed ? performance.now() : 0;
   }
 
-  /** Why another pivot may not be made, if it may not. */
-  stopReason(): StopReason | undefined {
-    if (this.iterations >= this.iterationLimit) return "iterationLimit";
-    if (!this.isTimed || this.iterations % CLOCK_PERIOD !== 0) return undefined;
+  countPivot(): void {
+    this.iterations++;
+  }
+
+  /** Whether no more pivots may be made. */
+  isSpent(): boolean {
+    if (this.iterations >= this.iterationLimit) this.stopReason = "iterationLimit";
+    else if (this.isTimed && this.iterations % CLOCK_PERIOD === 0) this.readClock();
+    return this.stopReason !== undefined;
+  }
+
+  private readClock(): void {
     const elapsedMs = performance.now() - this.start;
-    if (elapsedMs >= this.nextReportMs) {
-      this.nextReportMs = elapsedMs + REPORT_PERIOD_MS;
-      this.onProgress?.({ iterations: this.iterations, elapsedMs });
-    }
-    return elapsedMs >= this.timeLimitMs ? "timeLimit" : undefined;
+    if (elapsedMs >= this.timeLimitMs) this.stopReason = "timeLimit";
+    if (elapsedMs < this.nextReportMs) return;
+    this.nextReportMs = elapsedMs + REPORT_PERIOD_MS;
+    this.onProgress?.({ iterations: this.iterations, elapsedMs });
   }
 }

@@ -5,8 +5,10 @@
  * A violation is measured against the number it violates, or against 1 if that is smaller. Where the program's own
  * units are below 1 (a row written in nanograms), they take the place of 1. Rounding is allowed for on top.
  */
+
+import { BASIC } from "./core/codes.js";
 import { floats } from "./memory.js";
-import { BASIC, type Program, type Solution } from "./program.js";
+import type { Program, Solution } from "./program.js";
 import type { Scaled } from "./scaling.js";
 
 const { abs, max, min } = Math;

@@ -2,6 +2,10 @@
  * Zeroed scratch arrays. A buffer of its own costs a small array far more than its use does, so small arrays are cut
  * from a shared slab, which the garbage collector frees with the last of them. They must not be handed to users.
  */
+
+/** A whole number of 32 bits. The core says which numbers are whole, since WebAssembly must know. */
+export type int = number;
+
 const SLAB_BYTES = 1 << 16;
 const MAX_SHARED_BYTES = SLAB_BYTES / 8;
 

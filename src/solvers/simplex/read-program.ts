@@ -1,9 +1,9 @@
 /** Reads and checks the caller's linear program. */
 import { readBounds, readTable, readVector, vectorEntries } from "../../tensor/arguments.js";
 import { badNumber, checkCount, outOfRange, wrongType } from "../../tensor/errors.js";
+import { Lines } from "./core/sparse.js";
 import { floats, integers } from "./memory.js";
-import { type Compressed, type Program, transpose } from "./program.js";
-import { Lines } from "./sparse.js";
+import type { Compressed, Program } from "./program.js";
 import type { LinearProgram, SparseMatrix } from "./types.js";
 
 const { isFinite: isFiniteNumber, isInteger } = Number;
@@ -26,9 +26,9 @@ function checkLines(place: string, count: number, unit: string): void {
   if (count > MAX_LINES) throw new RangeError(`${place} has ${count} ${unit}; expected at most ${MAX_LINES}`);
 }
 
-function transposed(matrix: Compressed, lines: number, width: number): Compressed {
+function transposed(matrix: Lines, lines: number, width: number): Compressed {
   const result = new Lines(width, matrix.starts[lines]);
-  transpose(matrix, lines, result, width);
+  result.transpose(matrix, lines, width);
   return result;
 }
 
@@ -53,7 +53,7 @@ function readDense(A: unknown, columns: number): Columns {
 }
 
 /** Copies `lines` lines with indices below `width`, without their zeros. */
-function readLines(A: SparseMatrix, lines: number, width: number): Compressed {
+function readLines(A: SparseMatrix, lines: number, width: number): Lines {
   const starts = vectorEntries(A.starts, "A.starts");
   const indices = vectorEntries(A.indices, "A.indices");
   const values = vectorEntries(A.values, "A.values");

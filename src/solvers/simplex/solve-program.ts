@@ -1,9 +1,10 @@
 import { Budget } from "./budget.js";
 import { certify } from "./certificate.js";
+import { AT_LOWER } from "./core/codes.js";
 import { floats, integers } from "./memory.js";
-import { AT_LOWER, type Program, type Solution } from "./program.js";
+import type { Program, Solution } from "./program.js";
+import { runSimplex } from "./run-simplex.js";
 import { scale, unscale } from "./scaling.js";
-import { runSimplex } from "./simplex.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 export const DEFAULT_TOLERANCE = 1e-7;

@@ -1,4 +1,4 @@
-import { floats, grownFloats, grownIntegers, integers } from "./memory.js";
+import { floats, grownFloats, grownIntegers, type int, integers } from "../memory.js";
 
 /** Sparse lines that gain and lose entries. A line that outgrows its room moves to the end of the pool. */
 export class LinePool {
@@ -7,9 +7,9 @@ export class LinePool {
   private readonly rooms: Int32Array;
   indices: Int32Array;
   values: Float64Array;
-  private used = 0;
+  private used: int = 0;
 
-  constructor(lines: number, entries: number) {
+  constructor(lines: int, entries: int) {
     this.starts = integers(lines);
     this.lengths = integers(lines);
     this.rooms = integers(lines);
@@ -22,7 +22,7 @@ export class LinePool {
   }
 
   /** Makes `line` empty, with room for `room` entries. This may replace `indices` and `values`. */
-  open(line: number, room: number): void {
+  open(line: int, room: int): void {
     this.starts[line] = this.used;
     this.lengths[line] = 0;
     this.rooms[line] = room;
@@ -33,11 +33,11 @@ export class LinePool {
   }
 
   /** Makes room for `extra` more entries in `line`. This may move it, and may replace `indices` and `values`. */
-  reserve(line: number, extra: number): void {
+  reserve(line: int, extra: int): void {
     if (this.lengths[line] + extra > this.rooms[line]) this.move(line, 2 * (this.lengths[line] + extra));
   }
 
-  private move(line: number, room: number): void {
+  private move(line: int, room: int): void {
     const from = this.starts[line];
     const length = this.lengths[line];
     this.open(line, room);
@@ -50,15 +50,15 @@ export class LinePool {
     this.lengths[line] = length;
   }
 
-  /** Adds an entry to a line that has room for it. */
-  append(line: number, index: number, value: number): void {
+  /** Adds an entry to a line that has room for it. @inline */
+  append(line: int, index: int, value: number): void {
     const place = this.starts[line] + this.lengths[line]++;
     this.indices[place] = index;
     this.values[place] = value;
   }
 
   /** The place of an entry that `line` is known to hold. */
-  find(line: number, index: number): number {
+  find(line: int, index: int): int {
     const { indices } = this;
     let place = this.starts[line];
     while (indices[place] !== index) place++;
@@ -66,7 +66,7 @@ export class LinePool {
   }
 
   /** Removes an entry that `line` is known to hold, and returns its value. */
-  take(line: number, index: number): number {
+  take(line: int, index: int): number {
     const { indices, values } = this;
     const place = this.find(line, index);
     const last = this.starts[line] + --this.lengths[line];

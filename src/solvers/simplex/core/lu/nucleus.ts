@@ -1,6 +1,5 @@
+import { floats, type int, integers } from "../../memory.js";
 import { LinePool } from "../line-pool.js";
-import { floats, integers } from "../memory.js";
-import type { Compressed } from "../program.js";
 import { Lines } from "../sparse.js";
 import { CountLists } from "./count-lists.js";
 import { DenseBlock } from "./dense-block.js";
@@ -17,16 +16,16 @@ const DENSE_SHARE = 0.6;
 /** Gaussian elimination of what the singletons leave, by Markowitz's rule with threshold pivoting. */
 export class Nucleus {
   /** A pivot is at least this share of the largest entry in its column. */
-  threshold = 0.1;
+  threshold: number = 0.1;
   /** Roughly, the operations of the last elimination. */
-  work = 0;
+  work: number = 0;
   /** The columns of L, by row, and the rows of U, by position. Line 0 belongs to the nucleus's first pivot. */
   readonly lower: Lines;
   readonly upper: Lines;
-  private steps = 0;
-  private entries = 0;
-  private pivotRow = 0;
-  private pivotPosition = 0;
+  private steps: int = 0;
+  private entries: int = 0;
+  private pivotRow: int = 0;
+  private pivotPosition: int = 0;
   /** The active matrix. Only the columns hold its values. */
   private readonly columns: LinePool;
   private readonly rows: LinePool;
@@ -38,10 +37,10 @@ export class Nucleus {
   private readonly multipliers: Float64Array;
   /** For each row, the last update of a column that met it. */
   private readonly visits: Int32Array;
-  private visit = 0;
-  private readonly dense = new DenseBlock();
+  private visit: int = 0;
+  private readonly dense: DenseBlock = new DenseBlock();
 
-  constructor(rows: number) {
+  constructor(rows: int) {
     this.lower = new Lines(rows, rows);
     this.upper = new Lines(rows, rows);
     this.columns = new LinePool(rows, rows);
@@ -54,11 +53,11 @@ export class Nucleus {
   }
 
   /** Adds pivots until every row has one or the rest is singular. */
-  eliminate(matrix: Compressed, basic: Int32Array, size: number, singletons: Singletons, pivots: Pivots): void {
+  eliminate(matrix: Lines, basic: Int32Array, size: int, singletons: Singletons, pivots: Pivots): void {
     this.load(matrix, basic, size, singletons, pivots);
     for (let left = size - pivots.count; left > 0; left--) {
       if (left > 4 && this.entries > DENSE_SHARE * left * left) {
-        this.work += (left * left * left) / 12;
+        this.work += (1.0 / 12) * left * left * left;
         this.dense.load(this.columns, size, pivots);
         this.dense.eliminate(pivots, this.lower, this.upper, this.steps);
         return;
@@ -68,11 +67,11 @@ export class Nucleus {
     }
   }
 
-  private load(matrix: Compressed, basic: Int32Array, size: number, singletons: Singletons, pivots: Pivots): void {
+  private load(matrix: Lines, basic: Int32Array, size: int, singletons: Singletons, pivots: Pivots): void {
     const { starts, indices, values } = matrix;
     const { columns, rows, columnLists, rowLists } = this;
     const { slotOfRow, slotOfPosition } = pivots;
-    this.steps = this.entries = this.work = this.visit = 0;
+    this.steps = this.entries = this.visit = 0;
     columns.clear();
     rows.clear();
     columnLists.clear(size - pivots.count);
@@ -98,7 +97,7 @@ export class Nucleus {
     }
   }
 
-  private smallestPivot(position: number): number {
+  private smallestPivot(position: int): number {
     let largest = this.largest[position];
     if (largest < 0) {
       const { starts, lengths, values } = this.columns;
@@ -111,7 +110,7 @@ export class Nucleus {
   }
 
   /** Looks, among the shortest columns and rows, for the least (row count − 1)·(column count − 1). */
-  private choosePivot(left: number): boolean {
+  private choosePivot(left: int): boolean {
     const { columns, rows, columnLists, rowLists } = this;
     const { starts, lengths, indices, values } = columns;
     const { starts: rowStarts, lengths: rowLengths, indices: rowPositions } = rows;
@@ -121,7 +120,7 @@ export class Nucleus {
       for (let p = columnLists.first[count]; p >= 0; p = columnLists.next[p]) {
         const smallest = this.smallestPivot(p);
         for (let k = starts[p], end = k + count; k < end; k++) {
-          const merit = (count - 1) * (rowLengths[indices[k]] - 1);
+          const merit: number = (count - 1) * (rowLengths[indices[k]] - 1);
           if (merit >= best || abs(values[k]) < smallest) continue;
           best = merit;
           this.pivotRow = indices[k];
@@ -132,7 +131,7 @@ export class Nucleus {
       for (let i = rowLists.first[count]; i >= 0; i = rowLists.next[i]) {
         for (let k = rowStarts[i], end = k + count; k < end; k++) {
           const p = rowPositions[k];
-          const merit = (count - 1) * (lengths[p] - 1);
+          const merit: number = (count - 1) * (lengths[p] - 1);
           if (merit >= best || abs(values[columns.find(p, i)]) < this.smallestPivot(p)) continue;
           best = merit;
           this.pivotRow = i;
@@ -182,7 +181,7 @@ export class Nucleus {
   }
 
   /** Moves the pivot column into `multipliers` and into L from `first` on, and returns where it ends there. */
-  private takeMultipliers(pivot: number, first: number): number {
+  private takeMultipliers(pivot: number, first: int): int {
     const { columns, rows, rowLists, lower, multipliers, pivotPosition } = this;
     let last = first;
     lower.reserve(first + columns.lengths[pivotPosition]);
@@ -201,7 +200,7 @@ export class Nucleus {
   }
 
   /** Subtracts `factor` times the multipliers, which L holds from `first` to `last`, from a column. */
-  private updateColumn(position: number, factor: number, first: number, last: number): void {
+  private updateColumn(position: int, factor: number, first: int, last: int): void {
     const { columns, rows, multipliers, visits } = this;
     const { indices, values } = columns;
     const visit = ++this.visit;

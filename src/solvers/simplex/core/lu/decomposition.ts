@@ -1,5 +1,4 @@
-import { integers } from "../memory.js";
-import { type Compressed, transpose } from "../program.js";
+import { type int, integers } from "../../memory.js";
 import { Lines } from "../sparse.js";
 import { Nucleus } from "./nucleus.js";
 import { Pivots } from "./pivots.js";
@@ -16,15 +15,15 @@ export class Decomposition {
   readonly upperRows: Lines;
   readonly nucleus: Nucleus;
   /** The number of logicals, which take the first slots. */
-  logicals = 0;
+  logicals: int = 0;
   /** The last this many slots had no pivot. Each stands for its row's logical, in place of a dependent column. */
-  deficiency = 0;
+  deficiency: int = 0;
   /** Roughly, the operations of the last decomposition. */
-  work = 0;
+  work: number = 0;
   private readonly singletons: Singletons;
   private readonly cursors: Int32Array;
 
-  constructor(rows: number, slots: number, entries: number) {
+  constructor(rows: int, slots: int, entries: int) {
     this.pivots = new Pivots(rows, slots);
     this.lower = new Lines(rows, rows);
     this.upper = new Lines(slots, 4 * rows);
@@ -36,7 +35,7 @@ export class Decomposition {
   }
 
   /** Decomposes the columns `basic` of `matrix`, in which column `columns + i` is −eᵢ. */
-  compute(matrix: Compressed, basic: Int32Array, rows: number, columns: number): void {
+  compute(matrix: Lines, basic: Int32Array, rows: int, columns: int): void {
     const { pivots, singletons, nucleus, lower, upper } = this;
     pivots.clear(rows);
     let entries = 0;
@@ -62,15 +61,13 @@ export class Decomposition {
     upper.reserve(entries + nucleus.upper.starts[rank - triangular]);
     this.splitColumns(matrix, basic, triangular, rank);
     this.copyNucleus(triangular, rank, rows);
-    this.lowerRows.reserve(lower.starts[rows]);
-    this.upperRows.reserve(upper.starts[rows]);
-    transpose(lower, rows, this.lowerRows, rows);
-    transpose(upper, rows, this.upperRows, rows);
+    this.lowerRows.transpose(lower, rows, rows);
+    this.upperRows.transpose(upper, rows, rows);
     this.work = 8 * rows + 6 * (lower.starts[rows] + upper.starts[rows]) + 40 * (rank - triangular) + 2 * nucleus.work;
   }
 
   /** Shares out the entries that no elimination changed, and leaves room at `cursors` for the nucleus's part of U. */
-  private splitColumns(matrix: Compressed, basic: Int32Array, triangular: number, rank: number): void {
+  private splitColumns(matrix: Lines, basic: Int32Array, triangular: int, rank: int): void {
     const { starts, indices, values } = matrix;
     const { cursors, logicals } = this;
     const { slotOfRow, positionOfSlot, inverses } = this.pivots;
@@ -101,7 +98,7 @@ export class Decomposition {
     }
   }
 
-  private copyNucleus(triangular: number, rank: number, rows: number): void {
+  private copyNucleus(triangular: int, rank: int, rows: int): void {
     const { cursors, lower, upper } = this;
     const { slotOfRow, slotOfPosition } = this.pivots;
     const { lower: columnsOfL, upper: rowsOfU } = this.nucleus;

@@ -1,4 +1,4 @@
-import { integers } from "../memory.js";
+import { type int, integers } from "../../memory.js";
 
 /** Rows or columns in doubly linked lists, one list for each number of entries. −1 ends a list. */
 export class CountLists {
@@ -7,17 +7,17 @@ export class CountLists {
   /** The item before; for the head of the list of `count`, −1 − count. */
   private readonly previous: Int32Array;
 
-  constructor(capacity: number) {
+  constructor(capacity: int) {
     this.first = integers(capacity + 1);
     this.next = integers(capacity);
     this.previous = integers(capacity);
   }
 
-  clear(maxCount: number): void {
+  clear(maxCount: int): void {
     for (let count = 0; count <= maxCount; count++) this.first[count] = -1;
   }
 
-  add(item: number, count: number): void {
+  add(item: int, count: int): void {
     const head = this.first[count];
     this.next[item] = head;
     this.previous[item] = -1 - count;
@@ -25,7 +25,7 @@ export class CountLists {
     this.first[count] = item;
   }
 
-  remove(item: number): void {
+  remove(item: int): void {
     const before = this.previous[item];
     const after = this.next[item];
     if (before >= 0) this.next[before] = after;

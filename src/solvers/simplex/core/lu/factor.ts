@@ -1,5 +1,4 @@
-import { floats } from "../memory.js";
-import type { Compressed } from "../program.js";
+import { floats, type int } from "../../memory.js";
 import { Lines, PackedVector } from "../sparse.js";
 import { Decomposition } from "./decomposition.js";
 import { NEGLIGIBLE } from "./pivots.js";
@@ -19,10 +18,10 @@ const SPARSE_SHARE = 0.15;
  */
 export class Factor {
   readonly decomposition: Decomposition;
-  updates = 0;
-  private rows = 0;
+  updates: int = 0;
+  private rows: int = 0;
   /** The operations that solves have spent on updates since the last decomposition. */
-  private updateWork = 0;
+  private updateWork: number = 0;
   private readonly vector: Substitution;
   private readonly ones: Float64Array;
   private readonly etas: Lines;
@@ -31,20 +30,22 @@ export class Factor {
   private readonly eta: PackedVector;
   private readonly halfSolved: PackedVector;
 
-  constructor(rows: number, entries: number) {
+  constructor(rows: int, entries: int) {
     const slots = rows + MAX_UPDATES;
     this.decomposition = new Decomposition(rows, slots, entries);
     this.vector = new Substitution(slots);
-    this.ones = floats(rows).fill(1);
+    this.ones = floats(rows);
     this.etas = new Lines(MAX_UPDATES, 4 * rows);
     this.spike = new PackedVector(slots);
     this.eta = new PackedVector(slots);
     this.halfSolved = new PackedVector(slots);
+    this.ones.fill(1, 0, rows);
   }
 
-  decompose(matrix: Compressed, basic: Int32Array, rows: number, columns: number): void {
+  decompose(matrix: Lines, basic: Int32Array, rows: int, columns: int): void {
     this.rows = rows;
-    this.updates = this.updateWork = 0;
+    this.updates = 0;
+    this.updateWork = 0;
     this.decomposition.compute(matrix, basic, rows, columns);
   }
 
@@ -54,7 +55,7 @@ export class Factor {
   }
 
   /** Adds `factor` times a column of `matrix` to the right-hand side of the next `solve`. */
-  addColumn({ starts, indices, values }: Compressed, column: number, factor: number): void {
+  addColumn({ starts, indices, values }: Lines, column: int, factor: number): void {
     const { vector } = this;
     const { slotOfRow } = this.decomposition.pivots;
     for (let k = starts[column], end = starts[column + 1]; k < end; k++) {
@@ -75,13 +76,13 @@ export class Factor {
   }
 
   /** out = B⁻¹·a for a column that may enter the basis. */
-  solveEntering(matrix: Compressed, column: number, out: PackedVector): void {
+  solveEntering(matrix: Lines, column: int, out: PackedVector): void {
     this.addColumn(matrix, column, 1);
     this.solveForward(this.spike, out);
   }
 
   /** out = B⁻ᵀ·e, a row of the inverse, for a position whose variable may leave the basis. */
-  solveRow(position: number, out: PackedVector): void {
+  solveRow(position: int, out: PackedVector): void {
     this.vector.add(this.decomposition.pivots.slotOfPosition[position], 1);
     this.solveBackward(this.eta, out);
   }
@@ -133,13 +134,13 @@ export class Factor {
     this.record(out, upper.starts[rows + updates] - upper.starts[rows]);
   }
 
-  private record(out: PackedVector, entriesOfUpdates: number): void {
-    out.density += 0.1 * (out.count / (this.rows + 1) - out.density);
+  private record(out: PackedVector, entriesOfUpdates: int): void {
+    out.density += (0.1 * out.count) / (this.rows + 1) - 0.1 * out.density;
     this.updateWork += entriesOfUpdates + 3 * this.updates;
   }
 
   /** Puts the column of the last `solveEntering` at the position of the last `solveRow`, where it has `pivot`. */
-  update(position: number, pivot: number): void {
+  update(position: int, pivot: number): void {
     const { upper, pivots } = this.decomposition;
     const { inverses } = pivots;
     const old = pivots.slotOfPosition[position];
@@ -154,7 +155,7 @@ export class Factor {
   }
 
   /** Writes `factor` times `vector`, without its retired slots, as the last line of `lines`. */
-  private appendLive(lines: Lines, line: number, vector: PackedVector, factor: number): void {
+  private appendLive(lines: Lines, line: int, vector: PackedVector, factor: number): void {
     const { inverses } = this.decomposition.pivots;
     let written = lines.starts[line];
     lines.reserve(written + vector.count);

@@ -1,5 +1,5 @@
-import { integers } from "../memory.js";
-import type { Compressed } from "../program.js";
+import { type int, integers } from "../../memory.js";
+import type { Lines } from "../sparse.js";
 import { type Pivots, SINGULAR } from "./pivots.js";
 
 const { abs } = Math;
@@ -13,7 +13,7 @@ export class Singletons {
   private readonly rowPositions: Int32Array;
   private readonly queue: Int32Array;
 
-  constructor(rows: number, entries: number) {
+  constructor(rows: int, entries: int) {
     this.rowCounts = integers(rows);
     this.positionCounts = integers(rows);
     this.rowStarts = integers(rows + 1);
@@ -22,13 +22,13 @@ export class Singletons {
   }
 
   /** Adds to `pivots`, which holds the logicals, every column singleton and then every row singleton. */
-  find(matrix: Compressed, basic: Int32Array, rows: number, pivots: Pivots): void {
+  find(matrix: Lines, basic: Int32Array, rows: int, pivots: Pivots): void {
     this.indexRows(matrix, basic, rows, pivots);
     this.pivotOnColumns(matrix, basic, rows, pivots);
     this.pivotOnRows(matrix, basic, rows, pivots);
   }
 
-  private indexRows({ starts, indices }: Compressed, basic: Int32Array, rows: number, pivots: Pivots): void {
+  private indexRows({ starts, indices }: Lines, basic: Int32Array, rows: int, pivots: Pivots): void {
     const { rowCounts, positionCounts, rowStarts, rowPositions } = this;
     const { slotOfRow, slotOfPosition } = pivots;
     for (let i = 0; i < rows; i++) rowCounts[i] = 0;
@@ -55,7 +55,7 @@ export class Singletons {
     }
   }
 
-  private pivotOnColumns(matrix: Compressed, basic: Int32Array, rows: number, pivots: Pivots): void {
+  private pivotOnColumns(matrix: Lines, basic: Int32Array, rows: int, pivots: Pivots): void {
     const { starts, indices, values } = matrix;
     const { positionCounts, rowStarts, rowPositions, queue } = this;
     const { slotOfRow, slotOfPosition } = pivots;
@@ -75,7 +75,7 @@ export class Singletons {
     }
   }
 
-  private pivotOnRows(matrix: Compressed, basic: Int32Array, rows: number, pivots: Pivots): void {
+  private pivotOnRows(matrix: Lines, basic: Int32Array, rows: int, pivots: Pivots): void {
     const { starts, indices, values } = matrix;
     const { rowCounts, rowStarts, rowPositions, queue } = this;
     const { slotOfRow, slotOfPosition } = pivots;

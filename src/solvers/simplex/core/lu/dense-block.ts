@@ -1,5 +1,5 @@
+import { floats, type int, integers } from "../../memory.js";
 import type { LinePool } from "../line-pool.js";
-import { floats, integers } from "../memory.js";
 import type { Lines } from "../sparse.js";
 import { NEGLIGIBLE, type Pivots, SINGULAR } from "./pivots.js";
 
@@ -7,14 +7,14 @@ const { abs } = Math;
 
 /** The end of an elimination, once fill has made it dense: LU with partial pivoting on a column-major square. */
 export class DenseBlock {
-  private size = 0;
-  private entries = floats(0);
-  private rows = integers(0);
-  private positions = integers(0);
-  private placeOfRow = integers(0);
+  private size: int = 0;
+  private entries: Float64Array = floats(0);
+  private rows: Int32Array = integers(0);
+  private positions: Int32Array = integers(0);
+  private placeOfRow: Int32Array = integers(0);
 
   /** Copies the columns and rows that have no pivot yet, the sparsest columns first. */
-  load(columns: LinePool, basisSize: number, pivots: Pivots): void {
+  load(columns: LinePool, basisSize: int, pivots: Pivots): void {
     const size = basisSize - pivots.count;
     this.size = size;
     if (this.entries.length < size * size) this.entries = floats(2 * size * size);
@@ -44,7 +44,7 @@ export class DenseBlock {
   }
 
   /** Adds the pivots, and their lines of L and U from line `step` on. A column with no usable pivot is passed over. */
-  eliminate(pivots: Pivots, lower: Lines, upper: Lines, step: number): void {
+  eliminate(pivots: Pivots, lower: Lines, upper: Lines, step: int): void {
     const { size, entries, rows, positions } = this;
     lower.reserve(lower.starts[step] + ((size * size) >> 1));
     upper.reserve(upper.starts[step] + size * size);
@@ -79,7 +79,7 @@ export class DenseBlock {
     }
   }
 
-  private swapRows(a: number, b: number, firstColumn: number): void {
+  private swapRows(a: int, b: int, firstColumn: int): void {
     const { size, entries, rows } = this;
     const row = rows[a];
     rows[a] = rows[b];

@@ -1,5 +1,5 @@
-import { floats, integers } from "./memory.js";
-import { FREE } from "./program.js";
+import { floats, type int, integers } from "../memory.js";
+import { FREE } from "./codes.js";
 import type { Tableau } from "./tableau.js";
 
 const { abs, min } = Math;
@@ -16,10 +16,10 @@ const STABLE_SHARE = 0.1;
  */
 export class DualRatioTest {
   /** The entering variable's entry in the pivot row. */
-  pivot = 0;
+  pivot: number = 0;
   readonly flips: Int32Array;
-  flipCount = 0;
-  private count = 0;
+  flipCount: int = 0;
+  private count: int = 0;
   /** By breakpoint: its entry of the pivot row, its step, and the fall of the slope. */
   private readonly entries: Int32Array;
   private readonly steps: Float64Array;
@@ -28,7 +28,7 @@ export class DualRatioTest {
 
   constructor(
     private readonly tableau: Tableau,
-    variables: number,
+    variables: int,
   ) {
     this.flips = integers(variables);
     this.entries = integers(variables);
@@ -38,7 +38,7 @@ export class DualRatioTest {
   }
 
   /** The entering variable, or −1 if the slope never ends. `sign` is 1 if the leaving variable is too high, else −1. */
-  choose(sign: number, slope: number, smallestPivot: number, tolerance: number): number {
+  choose(sign: int, slope: number, smallestPivot: number, tolerance: number): int {
     this.collect(sign, slope, smallestPivot, tolerance);
     const lastStep = this.findLastStep(slope);
     if (lastStep === INFINITY) return -1;
@@ -58,7 +58,7 @@ export class DualRatioTest {
   }
 
   /** Lists the breakpoints, but for those behind one that would end the slope by itself. */
-  private collect(sign: number, slope: number, smallestPivot: number, tolerance: number): void {
+  private collect(sign: int, slope: number, smallestPivot: number, tolerance: number): void {
     const { moves, reducedCosts, lower, upper } = this.tableau;
     const { indices, values, count } = this.tableau.pivotRow;
     const { entries, steps, falls } = this;
@@ -98,7 +98,7 @@ export class DualRatioTest {
     for (let b = 0; b < count; b++) order[b] = b;
     while (count > 0) {
       const trial = steps[order[count >> 1]];
-      let fall = 0;
+      let fall: number = 0;
       for (let k = 0; k < count; k++) if (steps[order[k]] <= trial) fall += falls[order[k]];
       const endsSlope = fall >= slope;
       if (endsSlope) lastStep = trial;
@@ -113,12 +113,12 @@ export class DualRatioTest {
   }
 
   /** The breakpoint with the largest pivot within the tolerance of `lastStep`, or an earlier one if that is too small. */
-  private chooseNear(lastStep: number, tolerance: number): number {
+  private chooseNear(lastStep: number, tolerance: number): int {
     const { values } = this.tableau.pivotRow;
     const { entries, steps, count } = this;
     if (count === 1) return 0;
     let limit = INFINITY;
-    let largestPassed = 0;
+    let largestPassed: number = 0;
     for (let b = 0; b < count; b++) {
       const size = abs(values[entries[b]]);
       if (steps[b] >= lastStep) limit = min(limit, steps[b] + tolerance / size);
@@ -126,7 +126,7 @@ export class DualRatioTest {
     }
     if (limit < 0) limit = 0;
     let chosen = 0;
-    let largest = 0;
+    let largest: number = 0;
     for (let b = 0; b < count; b++) {
       const size = abs(values[entries[b]]);
       if (size > largest && steps[b] <= limit && (lastStep - steps[b]) * size <= tolerance) {

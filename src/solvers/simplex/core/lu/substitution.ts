@@ -1,6 +1,5 @@
-import { floats, integers } from "../memory.js";
-import type { Compressed } from "../program.js";
-import type { PackedVector } from "../sparse.js";
+import { floats, type int, integers } from "../../memory.js";
+import type { Lines, PackedVector } from "../sparse.js";
 import { NEGLIGIBLE } from "./pivots.js";
 
 const { abs, clz32 } = Math;
@@ -13,45 +12,46 @@ const { abs, clz32 } = Math;
 export class Substitution {
   readonly entries: Float64Array;
   private readonly marks: Int32Array;
-  isSparse = true;
+  isSparse: boolean = true;
 
-  constructor(slots: number) {
+  constructor(slots: int) {
     this.entries = floats(slots);
     this.marks = integers((slots >> 5) + 1);
   }
 
-  add(slot: number, value: number): void {
+  /** @inline */
+  add(slot: int, value: number): void {
     this.entries[slot] += value;
     this.marks[slot >> 5] |= 1 << slot;
   }
 
   /** Forgets the slots from `first` up to `end`, which must be zero, as must all after them. */
-  unmark(first: number, end: number): void {
+  unmark(first: int, end: int): void {
     this.marks[first >> 5] &= ~(-1 << first);
     for (let word = (first >> 5) + 1; word <= end >> 5; word++) this.marks[word] = 0;
   }
 
-  /** The product of the vector with one line of a matrix. */
-  dot({ starts, indices, values }: Compressed, line: number): number {
+  /** The product of the vector with one line of a matrix. @inline */
+  dot({ starts, indices, values }: Lines, line: int): number {
     const { entries } = this;
-    let sum = 0;
+    let sum: number = 0;
     for (let k = starts[line], end = starts[line + 1]; k < end; k++) sum += values[k] * entries[indices[k]];
     return sum;
   }
 
   /** Forward substitution on the slots below `size`, in place. Also lists the result in `out`. */
-  ascend(triangle: Compressed, inverses: Float64Array, size: number, out: PackedVector): void {
+  ascend(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
     if (this.isSparse) this.ascendSparse(triangle, inverses, size, out);
     else this.ascendDense(triangle, inverses, size, out);
   }
 
   /** Backward substitution on the slots below `size`. Moves the result to `out`, where slot k is named `names[k]`. */
-  descend(triangle: Compressed, inverses: Float64Array, size: number, names: Int32Array, out: PackedVector): void {
+  descend(triangle: Lines, inverses: Float64Array, size: int, names: Int32Array, out: PackedVector): void {
     if (this.isSparse) this.descendSparse(triangle, inverses, size, names, out);
     else this.descendDense(triangle, inverses, size, names, out);
   }
 
-  private ascendDense(triangle: Compressed, inverses: Float64Array, size: number, out: PackedVector): void {
+  private ascendDense(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
     const { starts, indices, values } = triangle;
     const { entries } = this;
     const { indices: outIndices, values: outValues } = out;
@@ -71,7 +71,7 @@ export class Substitution {
     out.count = count;
   }
 
-  private ascendSparse(triangle: Compressed, inverses: Float64Array, size: number, out: PackedVector): void {
+  private ascendSparse(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
     const { starts, indices, values } = triangle;
     const { entries, marks } = this;
     const { indices: outIndices, values: outValues } = out;
@@ -100,13 +100,7 @@ export class Substitution {
     out.count = count;
   }
 
-  private descendDense(
-    triangle: Compressed,
-    inverses: Float64Array,
-    size: number,
-    names: Int32Array,
-    out: PackedVector,
-  ): void {
+  private descendDense(triangle: Lines, inverses: Float64Array, size: int, names: Int32Array, out: PackedVector): void {
     const { starts, indices, values } = triangle;
     const { entries, marks } = this;
     const { indices: outIndices, values: outValues } = out;
@@ -125,9 +119,9 @@ export class Substitution {
   }
 
   private descendSparse(
-    triangle: Compressed,
+    triangle: Lines,
     inverses: Float64Array,
-    size: number,
+    size: int,
     names: Int32Array,
     out: PackedVector,
   ): void {

@@ -1,6 +1,5 @@
-import { floats, integers } from "./memory.js";
-import type { Compressed } from "./program.js";
-import type { PackedVector } from "./sparse.js";
+import { floats, type int, integers } from "../memory.js";
+import type { Lines, PackedVector } from "./sparse.js";
 
 const { abs } = Math;
 /** A product smaller than this is the residue of a cancellation. */
@@ -10,7 +9,7 @@ const LISTED_ZERO = 1e-100;
 
 /** The constraint matrix by rows, with only the variables that can enter the basis (the active ones). */
 export class RowMatrix {
-  private variables = 0;
+  private variables: int = 0;
   private readonly starts: Int32Array;
   private readonly activeEnds: Int32Array;
   private readonly columns: Int32Array;
@@ -21,10 +20,10 @@ export class RowMatrix {
   private readonly sums: Float64Array;
 
   constructor(
-    private readonly matrix: Compressed,
-    rows: number,
-    variables: number,
-    entries: number,
+    private readonly matrix: Lines,
+    rows: int,
+    variables: int,
+    entries: int,
   ) {
     this.starts = integers(rows + 1);
     this.activeEnds = integers(rows);
@@ -36,7 +35,7 @@ export class RowMatrix {
   }
 
   /** Starts again from the variables whose `moves` are not 0. */
-  load(rows: number, variables: number, moves: Int32Array): void {
+  load(rows: int, variables: int, moves: Int32Array): void {
     const { starts, activeEnds, columns, values, places, origins } = this;
     const { starts: columnStarts, indices, values: columnValues } = this.matrix;
     this.variables = variables;
@@ -58,7 +57,7 @@ export class RowMatrix {
     }
   }
 
-  activate(variable: number): void {
+  activate(variable: int): void {
     const { activeEnds, columns, values, places, origins, matrix } = this;
     for (let k = matrix.starts[variable], end = matrix.starts[variable + 1]; k < end; k++) {
       const place = activeEnds[matrix.indices[k]]++;
@@ -69,7 +68,7 @@ export class RowMatrix {
     }
   }
 
-  deactivate(variable: number): void {
+  deactivate(variable: int): void {
     const { activeEnds, columns, values, places, origins, matrix } = this;
     for (let k = matrix.starts[variable], end = matrix.starts[variable + 1]; k < end; k++) {
       const last = --activeEnds[matrix.indices[k]];

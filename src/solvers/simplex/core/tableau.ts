@@ -1,6 +1,7 @@
+import { floats, type int, integers } from "../memory.js";
+import { AT_LOWER, AT_UPPER, BASIC, FREE } from "./codes.js";
+import type { Job } from "./job.js";
 import { Factor } from "./lu/factor.js";
-import { floats, integers } from "./memory.js";
-import { AT_LOWER, AT_UPPER, BASIC, type Compressed, FREE, type Program } from "./program.js";
 import { RowMatrix } from "./row-matrix.js";
 import { Lines, PackedVector } from "./sparse.js";
 
@@ -9,11 +10,24 @@ const INFINITY = Number.POSITIVE_INFINITY;
 /** The pivot, as found from its row and from its column, may differ by this share before the factors are distrusted. */
 const PIVOT_AGREEMENT = 1e-7;
 
-/** The largest program that a workspace can hold. */
-export interface Capacity {
-  rows: number;
-  columns: number;
-  entries: number;
+const RANDOM_STEP: number = 1.0 / 0x40000000;
+
+function withLogicals(job: Job): Lines {
+  const { rows, columns } = job;
+  const entries = job.starts[columns];
+  const matrix = new Lines(rows + columns, entries + rows);
+  const { starts, indices, values } = matrix;
+  for (let j = 0; j <= columns; j++) starts[j] = job.starts[j];
+  for (let k = 0; k < entries; k++) {
+    indices[k] = job.indices[k];
+    values[k] = job.values[k];
+  }
+  for (let i = 0; i < rows; i++) {
+    indices[entries + i] = i;
+    values[entries + i] = -1;
+    starts[columns + i + 1] = entries + i + 1;
+  }
+  return matrix;
 }
 
 /**
@@ -21,11 +35,11 @@ export interface Capacity {
  * itself is never formed; one row and one column of it are computed for each pivot.
  */
 export class Tableau {
-  rows = 0;
-  columns = 0;
-  variables = 0;
+  readonly rows: int;
+  readonly columns: int;
+  readonly variables: int;
   /** [A −I], by columns. */
-  readonly matrix: Compressed;
+  readonly matrix: Lines;
   readonly factor: Factor;
   /** The costs and bounds in force, which the methods perturb and replace. */
   readonly cost: Float64Array;
@@ -48,13 +62,20 @@ export class Tableau {
   readonly pivotRow: PackedVector;
   readonly pivotColumn: PackedVector;
   private readonly rowMatrix: RowMatrix;
-  private isRowMatrixStale = true;
+  private isRowMatrixStale: boolean = true;
   private readonly correction: PackedVector;
-  private randomState = 1;
+  private randomState: int = 1;
 
-  constructor({ rows, columns, entries }: Capacity) {
+  /** Takes the matrix of `job`, and a basis that is near to the one there. */
+  constructor(job: Job) {
+    const { rows, columns } = job;
+    const entries = job.starts[columns];
     const variables = rows + columns;
-    this.matrix = new Lines(variables, entries + rows);
+    const matrix = withLogicals(job);
+    this.rows = rows;
+    this.columns = columns;
+    this.variables = variables;
+    this.matrix = matrix;
     this.factor = new Factor(rows, entries);
     this.cost = floats(variables);
     this.lower = floats(variables);
@@ -70,43 +91,18 @@ export class Tableau {
     this.inverseRow = new PackedVector(rows);
     this.pivotRow = new PackedVector(variables);
     this.pivotColumn = new PackedVector(rows);
-    this.rowMatrix = new RowMatrix(this.matrix, rows, variables, entries + rows);
+    this.rowMatrix = new RowMatrix(matrix, rows, variables, entries + rows);
     this.correction = new PackedVector(rows);
+    this.loadBasis(job.basis);
   }
 
-  /** Takes the matrix of `program`, and the basis that is nearest to `start`; without one, the logicals. */
-  load(program: Program, start: Int32Array | undefined): void {
-    const { rows, columns } = program;
-    const { starts, indices, values } = this.matrix;
-    const entries = program.starts[columns];
-    this.rows = rows;
-    this.columns = columns;
-    this.variables = rows + columns;
-    for (let j = 0; j <= columns; j++) starts[j] = program.starts[j];
-    for (let k = 0; k < entries; k++) {
-      indices[k] = program.indices[k];
-      values[k] = program.values[k];
-    }
-    for (let i = 0; i < rows; i++) {
-      indices[entries + i] = i;
-      values[entries + i] = -1;
-      starts[columns + i + 1] = entries + i + 1;
-    }
-    this.randomState = 1;
-    this.isRowMatrixStale = true;
-    this.inverseRow.density = this.pivotColumn.density = 0;
-    this.factor.decomposition.nucleus.threshold = 0.1;
-    this.loadBasis(start);
-  }
-
-  private loadBasis(start: Int32Array | undefined): void {
-    const { rows, columns, variables, moves, positions, basic, reducedCosts } = this;
+  private loadBasis(start: Int32Array): void {
+    const { rows, columns, variables, moves, positions, basic } = this;
     let count = 0;
     for (let j = 0; j < variables; j++) {
-      moves[j] = start === undefined ? 0 : start[j];
-      reducedCosts[j] = 0;
+      moves[j] = start[j];
       positions[j] = -1;
-      if (start === undefined || start[j] !== BASIC || count === rows) continue;
+      if (start[j] !== BASIC || count === rows) continue;
       positions[j] = count;
       basic[count++] = j;
     }
@@ -120,11 +116,11 @@ export class Tableau {
   /** Uniform on [0, 1), from a sequence that starts afresh with each program. */
   random(): number {
     this.randomState = (imul(this.randomState, 1664525) + 1013904223) & 0x3fffffff;
-    return this.randomState / 0x40000000;
+    return this.randomState * RANDOM_STEP;
   }
 
   /** Rests a non-basic variable on the bound on `side` if it has one, and otherwise on its other bound or at zero. */
-  rest(variable: number, side: number): void {
+  rest(variable: int, side: int): void {
     const lower = this.lower[variable];
     const upper = this.upper[variable];
     const prefersUpper = side === AT_UPPER || (side !== AT_LOWER && abs(upper) < abs(lower));
@@ -150,7 +146,8 @@ export class Tableau {
         this.rest(j, moves[j]);
         if (wasActive !== (moves[j] !== 0)) this.isRowMatrixStale = true;
       } else {
-        moves[j] = values[j] = 0;
+        moves[j] = 0;
+        values[j] = 0;
         basicLower[position] = lower[j];
         basicUpper[position] = upper[j];
       }
@@ -210,7 +207,7 @@ export class Tableau {
     for (let i = 0; i < rows; i++) reducedCosts[columns + i] = 0;
     for (let k = 0; k < correction.count; k++) reducedCosts[columns + correction.indices[k]] = correction.values[k];
     for (let j = 0; j < columns; j++) {
-      let sum = 0;
+      let sum: number = 0;
       if (positions[j] < 0) {
         sum = cost[j];
         for (let k = starts[j], end = starts[j + 1]; k < end; k++)
@@ -221,15 +218,15 @@ export class Tableau {
     for (let j = columns; j < columns + rows; j++) reducedCosts[j] = positions[j] < 0 ? reducedCosts[j] + cost[j] : 0;
   }
 
-  /** How far the basic variable at `position` lies outside its bounds; not positive if it is inside. */
-  primalViolation(position: number): number {
+  /** How far the basic variable at `position` lies outside its bounds; not positive if it is inside. @inline */
+  primalViolation(position: int): number {
     const below = this.basicLower[position] - this.basicValues[position];
     const above = this.basicValues[position] - this.basicUpper[position];
     return max(below, above);
   }
 
-  /** The rate at which moving `variable` would lower the objective; not positive if it would not. */
-  dualViolation(variable: number): number {
+  /** The rate at which moving `variable` would lower the objective; not positive if it would not. @inline */
+  dualViolation(variable: int): number {
     const move = this.moves[variable];
     return move === FREE ? abs(this.reducedCosts[variable]) : -move * this.reducedCosts[variable];
   }
@@ -257,7 +254,7 @@ export class Tableau {
   }
 
   /** Puts `entering`, moved by `primalStep`, at `position`, whose variable leaves for its bound on `side`. */
-  exchange(entering: number, position: number, side: number, pivot: number, primalStep: number): void {
+  exchange(entering: int, position: int, side: int, pivot: number, primalStep: number): void {
     const leaving = this.basic[position];
     const dualStep = this.reducedCosts[entering] / pivot;
     if (dualStep !== 0) this.stepDual(dualStep);
@@ -269,7 +266,8 @@ export class Tableau {
     this.basicLower[position] = this.lower[entering];
     this.basicUpper[position] = this.upper[entering];
     this.positions[entering] = position;
-    this.moves[entering] = this.values[entering] = 0;
+    this.moves[entering] = 0;
+    this.values[entering] = 0;
     this.rowMatrix.deactivate(entering);
 
     this.positions[leaving] = -1;

@@ -1,11 +1,10 @@
-import type { StopReason } from "../options.js";
-import type { Budget } from "./budget.js";
+import { floats, type int } from "../memory.js";
 import { Candidates } from "./candidates.js";
+import { AT_LOWER, AT_UPPER, FREE, INFEASIBLE, OPTIMAL, STOPPED, TROUBLE } from "./codes.js";
 import { DualRatioTest } from "./dual-ratio-test.js";
-import { floats } from "./memory.js";
-import { AT_LOWER, AT_UPPER, FREE } from "./program.js";
+import type { PivotCount } from "./pivot-count.js";
 import { PackedVector } from "./sparse.js";
-import type { Capacity, Tableau } from "./tableau.js";
+import type { Tableau } from "./tableau.js";
 
 const { abs, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -19,10 +18,10 @@ const PERTURBATION = 5e-7;
 
 /** The dual simplex method with steepest-edge pricing (Forrest and Goldfarb, 1992). It may perturb the costs. */
 export class DualSimplex {
-  primalTolerance = 0;
-  dualTolerance = 0;
-  /** After "infeasible": the position whose variable cannot reach its bound. `inverseRow` holds its row. */
-  blocked = 0;
+  primalTolerance: number = 0;
+  dualTolerance: number = 0;
+  /** After INFEASIBLE: the position whose variable cannot reach its bound. `inverseRow` holds its row. */
+  blocked: int = 0;
   private readonly candidates: Candidates;
   private readonly ratioTest: DualRatioTest;
   /** By position: the squared norm of that row of B⁻¹. */
@@ -31,13 +30,14 @@ export class DualSimplex {
   private readonly products: PackedVector;
   private readonly productAt: Float64Array;
   private readonly flipColumn: PackedVector;
-  private degenerateSteps = 0;
-  private patience = 0;
+  private degenerateSteps: int = 0;
+  private patience: int = 0;
 
   constructor(
     private readonly tableau: Tableau,
-    { rows, columns }: Capacity,
+    private readonly pivotCount: PivotCount,
   ) {
+    const { rows, columns } = tableau;
     this.candidates = new Candidates(rows);
     this.ratioTest = new DualRatioTest(tableau, rows + columns);
     this.weights = floats(rows);
@@ -55,25 +55,24 @@ export class DualSimplex {
   }
 
   /** Pivots until the basis is primal feasible. The reduced costs must be up to date; the basic values need not. */
-  run(budget: Budget, lastIteration: number): "optimal" | "infeasible" | StopReason {
-    const { tableau, candidates, ratioTest } = this;
+  run(): int {
+    const { tableau, pivotCount, candidates, ratioTest } = this;
     const { factor } = tableau;
     // Rows with no safe pivot are set aside, and taken up with a lower standard only when nothing else is left.
     let smallestPivot = SAFE_PIVOT;
     let setAside = 0;
     this.restart();
-    for (;;) {
+    while (true) {
       const position = this.chooseLeaving();
       if (position < 0) {
-        if (setAside === 0) return "optimal";
-        if (smallestPivot === SMALLEST_PIVOT) return "numericalTrouble";
+        if (setAside === 0) return OPTIMAL;
+        if (smallestPivot === SMALLEST_PIVOT) return TROUBLE;
         smallestPivot = SMALLEST_PIVOT;
         setAside = 0;
         this.rebuild();
         continue;
       }
-      const stopReason = budget.iterations < lastIteration ? budget.stopReason() : "numericalTrouble";
-      if (stopReason !== undefined) return stopReason;
+      if (pivotCount.isSpent()) return STOPPED;
 
       const sign = tableau.basicValues[position] > tableau.basicUpper[position] ? 1 : -1;
       const slope = tableau.primalViolation(position) - this.primalTolerance / 2;
@@ -81,10 +80,10 @@ export class DualSimplex {
       const entering = ratioTest.choose(sign, slope, smallestPivot, this.dualTolerance);
       if (entering < 0 && ratioTest.choose(sign, slope, SMALLEST_PIVOT, this.dualTolerance) < 0) {
         this.blocked = position;
-        if (factor.updates === 0) return "infeasible";
+        if (factor.updates === 0) return INFEASIBLE;
         this.rebuild();
       } else if (entering >= 0 && this.pivot(entering, position, sign)) {
-        budget.iterations++;
+        pivotCount.add();
         smallestPivot = SAFE_PIVOT;
         if (this.degenerateSteps > this.patience) this.perturbCosts();
         if (tableau.isWorn()) this.rebuild();
@@ -138,10 +137,10 @@ export class DualSimplex {
   }
 
   /** The position with the steepest edge, or −1. Leaves its row of B⁻¹ in `inverseRow`. */
-  private chooseLeaving(): number {
+  private chooseLeaving(): int {
     const { weights } = this;
     const { factor, inverseRow } = this.tableau;
-    for (;;) {
+    while (true) {
       const position = this.candidates.best(weights);
       if (position < 0) return position;
       factor.solveRow(position, inverseRow);
@@ -153,7 +152,7 @@ export class DualSimplex {
   }
 
   /** Makes the pivot, unless its two computations disagree. */
-  private pivot(entering: number, position: number, sign: number): boolean {
+  private pivot(entering: int, position: int, sign: int): boolean {
     const { tableau } = this;
     const { factor, pivotColumn, reducedCosts } = tableau;
     factor.solveEntering(tableau.matrix, entering, pivotColumn);
@@ -204,7 +203,7 @@ export class DualSimplex {
   }
 
   /** wᵢ ← wᵢ − 2·(αᵢ/α)·τᵢ + (αᵢ/α)²·w, with α the pivot column, w the pivot's weight and τ the `products`. */
-  private updateWeights(position: number, pivot: number): void {
+  private updateWeights(position: int, pivot: number): void {
     const { weights, products, productAt } = this;
     const { factor, inverseRow, pivotColumn } = this.tableau;
     const { indices, values, count } = pivotColumn;

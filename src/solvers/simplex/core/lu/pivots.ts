@@ -1,4 +1,4 @@
-import { floats, integers } from "../memory.js";
+import { floats, type int, integers } from "../../memory.js";
 
 /** A pivot smaller than this is rounding noise in a scaled matrix, whose largest entries are near 1. */
 export const SINGULAR = 1e-11;
@@ -10,7 +10,7 @@ export const NEGLIGIBLE = 1e-14;
  * indexed by slot, in which they are triangular.
  */
 export class Pivots {
-  count = 0;
+  count: int = 0;
   readonly rowOfSlot: Int32Array;
   readonly positionOfSlot: Int32Array;
   /** −1 until the row, or the position, has a pivot. */
@@ -19,7 +19,7 @@ export class Pivots {
   /** 1 / pivot. */
   readonly inverses: Float64Array;
 
-  constructor(rows: number, slots: number) {
+  constructor(rows: int, slots: int) {
     this.rowOfSlot = integers(rows);
     this.positionOfSlot = integers(slots);
     this.slotOfRow = integers(rows);
@@ -27,7 +27,7 @@ export class Pivots {
     this.inverses = floats(slots);
   }
 
-  clear(rows: number): void {
+  clear(rows: int): void {
     const { slotOfRow, slotOfPosition } = this;
     this.count = 0;
     for (let i = 0; i < rows; i++) {
@@ -36,7 +36,7 @@ export class Pivots {
     }
   }
 
-  add(row: number, position: number, pivot: number): void {
+  add(row: int, position: int, pivot: number): void {
     const slot = this.count++;
     this.rowOfSlot[slot] = row;
     this.positionOfSlot[slot] = position;

@@ -1,9 +1,8 @@
-import type { StopReason } from "../options.js";
-import type { Budget } from "./budget.js";
+import { floats, type int } from "../memory.js";
 import { Candidates } from "./candidates.js";
-import { floats } from "./memory.js";
-import { AT_LOWER, AT_UPPER } from "./program.js";
-import type { Capacity, Tableau } from "./tableau.js";
+import { AT_LOWER, AT_UPPER, OPTIMAL, STOPPED, UNBOUNDED } from "./codes.js";
+import type { PivotCount } from "./pivot-count.js";
+import type { Tableau } from "./tableau.js";
 
 const { abs, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -17,34 +16,34 @@ const LARGEST_WEIGHT = 1e8;
 
 /** The primal simplex method from a feasible basis, with Devex pricing (Harris, 1973). It may perturb the bounds. */
 export class PrimalSimplex {
-  primalTolerance = 0;
-  dualTolerance = 0;
-  /** After "unbounded": the variable that can move for ever. `pivotColumn` holds its column. */
-  unblocked = 0;
+  primalTolerance: number = 0;
+  dualTolerance: number = 0;
+  /** After UNBOUNDED: the variable that can move for ever. `pivotColumn` holds its column. */
+  unblocked: int = 0;
   private readonly candidates: Candidates;
   private readonly weights: Float64Array;
-  private degenerateSteps = 0;
+  private degenerateSteps: int = 0;
 
   constructor(
     private readonly tableau: Tableau,
-    { rows, columns }: Capacity,
+    private readonly pivotCount: PivotCount,
   ) {
+    const { rows, columns } = tableau;
     this.candidates = new Candidates(rows + columns);
     this.weights = floats(rows + columns);
   }
 
   /** Pivots until the basis is dual feasible. The basic values and the reduced costs must be up to date. */
-  run(budget: Budget, lastIteration: number): "optimal" | "unbounded" | StopReason {
-    const { tableau, candidates } = this;
+  run(): int {
+    const { tableau, pivotCount, candidates } = this;
     const { factor, pivotColumn } = tableau;
     this.degenerateSteps = 0;
     this.resetWeights();
     this.listCandidates();
-    for (;;) {
+    while (true) {
       const entering = candidates.best(this.weights);
-      if (entering < 0) return "optimal";
-      const stopReason = budget.iterations < lastIteration ? budget.stopReason() : "numericalTrouble";
-      if (stopReason !== undefined) return stopReason;
+      if (entering < 0) return OPTIMAL;
+      if (pivotCount.isSpent()) return STOPPED;
 
       const direction = tableau.reducedCosts[entering] < 0 ? 1 : -1;
       factor.solveEntering(tableau.matrix, entering, pivotColumn);
@@ -52,16 +51,16 @@ export class PrimalSimplex {
       const range = tableau.upper[entering] - tableau.lower[entering];
       if (range <= limit && range < INFINITY) {
         this.flip(entering, direction);
-        budget.iterations++;
+        pivotCount.add();
       } else if (limit < INFINITY && this.pivot(entering, direction, this.chooseLeaving(direction, limit))) {
-        budget.iterations++;
+        pivotCount.add();
         if (this.degenerateSteps > PATIENCE) this.perturbBounds();
         if (tableau.isWorn()) this.rebuild();
       } else if (factor.updates > 0) {
         this.rebuild();
       } else if (limit === INFINITY) {
         this.unblocked = entering;
-        return "unbounded";
+        return UNBOUNDED;
       } else {
         candidates.remove(entering);
       }
@@ -98,14 +97,14 @@ export class PrimalSimplex {
     this.degenerateSteps = 0;
   }
 
-  /** How far the basic variable at `position` can go before its bound, if it falls at `rate`. */
-  private room(position: number, rate: number): number {
+  /** How far the basic variable at `position` can go before its bound, if it falls at `rate`. @inline */
+  private room(position: int, rate: number): number {
     const { basicValues, basicLower, basicUpper } = this.tableau;
     return rate > 0 ? basicValues[position] - basicLower[position] : basicUpper[position] - basicValues[position];
   }
 
   /** The first pass of Harris's ratio test: the longest step that keeps every variable within the tolerance. */
-  private longestStep(direction: number): number {
+  private longestStep(direction: int): number {
     const { indices, values, count } = this.tableau.pivotColumn;
     let limit = INFINITY;
     for (let k = 0; k < count; k++) {
@@ -117,10 +116,10 @@ export class PrimalSimplex {
   }
 
   /** The second pass: the entry of the pivot column that is largest among those that block within `limit`. */
-  private chooseLeaving(direction: number, limit: number): number {
+  private chooseLeaving(direction: int, limit: number): int {
     const { indices, values, count } = this.tableau.pivotColumn;
     let chosen = 0;
-    let largest = 0;
+    let largest: number = 0;
     for (let k = 0; k < count; k++) {
       const size = abs(values[k]);
       if (size > largest && this.room(indices[k], direction * values[k]) / size <= limit * (1 + 1e-15)) {
@@ -137,7 +136,7 @@ export class PrimalSimplex {
     for (let k = 0; k < count; k++) basicValues[indices[k]] -= step * values[k];
   }
 
-  private flip(variable: number, direction: number): void {
+  private flip(variable: int, direction: int): void {
     const { tableau } = this;
     const before = tableau.values[variable];
     tableau.rest(variable, -direction);
@@ -146,7 +145,7 @@ export class PrimalSimplex {
   }
 
   /** Pivots on an entry of the pivot column, unless it cannot be trusted. */
-  private pivot(entering: number, direction: number, entry: number): boolean {
+  private pivot(entering: int, direction: int, entry: int): boolean {
     const { tableau } = this;
     const position = tableau.pivotColumn.indices[entry];
     const pivot = tableau.pivotColumn.values[entry];
@@ -168,7 +167,7 @@ export class PrimalSimplex {
     return true;
   }
 
-  private updatePricing(entering: number, leaving: number, pivot: number): void {
+  private updatePricing(entering: int, leaving: int, pivot: number): void {
     const { tableau, candidates, weights, dualTolerance } = this;
     const { indices, values, count } = tableau.pivotRow;
     const pivotWeight = weights[entering] / (pivot * pivot);
