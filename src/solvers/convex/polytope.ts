@@ -43,7 +43,7 @@ export class Polytope {
     return y;
   }
 
-  /** First guesses at a minimiser, within the bounds on the inputs: the centre, and the point nearest the origin. */
+  /** First guesses at a minimiser, within the bounds on the inputs: the centre, and last the point nearest the origin. */
   guesses(): Float64Array[] {
     const { lower, upper } = this;
     if (this.isSimplex) return [upper.map(() => 1 / upper.length)];
@@ -52,13 +52,16 @@ export class Polytope {
     return centre.every((value, i) => value === nearest[i]) ? [centre] : [centre, nearest];
   }
 
-  /** By how much `y` breaks the worst row, beyond rounding; 0 if it keeps them all. */
+  /** By how much `y` breaks the worst row or bound, beyond the rounding in a row; 0 if it keeps them all. */
   violation(y: Float64Array): number {
     let worst = 0;
+    for (let i = 0; i < y.length; i++) worst = max(worst, this.lower[i] - y[i], y[i] - this.upper[i]);
     for (const { normal, lower, upper } of this.rows) {
       const activity = dot(normal, y);
       const excess = max(lower - activity, activity - upper);
-      if (excess > worst && excess > ROW_TOLERANCE * termSize(normal, y)) worst = excess;
+      const terms = termSize(normal, y);
+      if (!(terms < INFINITY)) return INFINITY;
+      if (excess > ROW_TOLERANCE * terms) worst = max(worst, excess);
     }
     return worst;
   }

@@ -114,7 +114,7 @@ export class Search {
   offer({ point, value, valueTerms }: Cut): boolean {
     const rounding = VALUE_ROUNDING * valueTerms;
     const isBetter = abs(value) + rounding < INFINITY && value + rounding <= this.value + 2 * this.rounding;
-    if (!isBetter || this.domain.violation(point) > 0) return false;
+    if (!isBetter || this.domain.violation(point) !== 0) return false;
     this.y.set(point);
     this.value = value;
     this.rounding = rounding;

@@ -1,8 +1,8 @@
 import type { Workspace } from "../../tensor/arena.js";
 import { minimizeByCuts } from "../convex/cutting-planes.js";
 import type { Polytope } from "../convex/polytope.js";
-import { type Limits, type Minimum, Search } from "../convex/search.js";
-import { tryVertices } from "../convex/vertices.js";
+import type { Limits, Minimum, Search } from "../convex/search.js";
+import { startSearch } from "../convex/start.js";
 import { minimizeByPivoting } from "../piecewise-linear/pivoting.js";
 import { Tableau } from "../piecewise-linear/tableau.js";
 import type { LayeredNetwork } from "./network.js";
@@ -29,16 +29,8 @@ export class Minimizer {
   /** Each method runs only if those before it have left the gap open. `start` is overwritten. */
   minimize(limits: Limits, start?: Float64Array): Minimum {
     const { network, domain } = this;
-    const guesses = domain.guesses();
-    const search = new Search(domain, start ?? guesses[0], limits);
-    // The usual guesses stand by a warm start too, which may lie so far out that rounding hides the minimum.
-    for (const guess of start ? [start, ...guesses] : guesses) {
-      if (search.value === INFINITY) search.status = domain.enter(guess);
-      tryVertices(network, search, guess);
-      if (!search.isOpen) break;
-    }
-    if (!search.isOpen || search.value === INFINITY) return search.result();
-
+    const search = startSearch(network, domain, limits, start);
+    if (!search.isOpen) return search.result();
     if (network.isSmooth) this.takeNewtonSteps(search);
     else this.pivot(search);
     if (search.isOpen) minimizeByCuts(network, search, measureScales(network, domain, search.y).steps);

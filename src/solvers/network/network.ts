@@ -233,7 +233,16 @@ export class LayeredNetwork implements ConvexFunction {
     return this.propagate(0);
   }
 
-  /** The same by the output z of one hidden unit. */
+  /** The pre-activations at `y` if every unit kept its present slope. The next call of its kind overwrites them. */
+  extendPiece(y: Float64Array): Float64Array {
+    const { rate, bias, input, direct } = this.vectors;
+    rate.set(bias);
+    input.set(y);
+    this.block.combineRows(rate, direct, input);
+    return this.propagate(0);
+  }
+
+  /** The derivative of every pre-activation by the output z of one hidden unit. */
   ratesOfUnit(unit: number): Float64Array {
     const { parts, starts } = this;
     const layer = starts.findIndex((start) => start > unit) - 1;

@@ -8,8 +8,6 @@ const { abs, max, min } = Math;
 
 /** An entry of a ray below this share of the largest, both in steps, is rounding. */
 const RAY_ROUNDING = 1e-12;
-/** An error below this share of its hinge's reach is too small to need a second correction. */
-const SETTLED = 1e-15;
 
 /**
  * Fills the network's adjoints and multipliers for the held units' being held: each one's reduced cost is taken from its
@@ -63,24 +61,16 @@ function dualSolution(tableau: Tableau): { slopes: Float64Array; rowDuals: Float
 }
 
 /** Moves the point to where the tight hinges are exactly at their ends, undoing perturbation and drift. */
-function settle(tableau: Tableau, { reach }: Scales): void {
+function settle(tableau: Tableau): void {
   const { network, domain, y, held, edges, firstInput, firstRow } = tableau;
+  const pre = network.extendPiece(y);
   const levelOf = (hinge: number): number => {
     if (hinge >= firstRow) return dot(domain.rows[hinge - firstRow].normal, y);
-    return hinge < firstInput ? network.vectors.pre[hinge] : y[hinge - firstInput];
+    return hinge < firstInput ? pre[hinge] : y[hinge - firstInput];
   };
-  const errors = new Float64Array(y.length);
-  // A pass settles one more layer, since the errors in a layer lie on either side of its kinks.
-  for (let pass = 0, isSettled = false; !isSettled && pass < network.starts.length - 1; pass++) {
-    network.forward(y);
-    isSettled = true;
-    for (let k = 0; k < held.length; k++) {
-      errors[k] = tableau.isTight(held[k]) ? levelOf(held[k]) - tableau.tightEnd(held[k]) : 0;
-      isSettled &&= abs(errors[k]) <= SETTLED * reach[held[k]];
-    }
-    for (let k = 0; k < held.length; k++) {
-      for (let i = 0; errors[k] !== 0 && i < y.length; i++) y[i] -= errors[k] * edges[k][firstInput + i];
-    }
+  const errors = Array.from(held, (hinge) => (tableau.isTight(hinge) ? levelOf(hinge) - tableau.tightEnd(hinge) : 0));
+  for (let k = 0; k < held.length; k++) {
+    for (let i = 0; errors[k] !== 0 && i < y.length; i++) y[i] -= errors[k] * edges[k][firstInput + i];
   }
   for (const hinge of held) {
     if (hinge >= firstInput && hinge < firstRow && tableau.isTight(hinge))
@@ -90,11 +80,11 @@ function settle(tableau: Tableau, { reach }: Scales): void {
 }
 
 /** Gives the search the tableau's point and the bound of its multipliers. The tableau needs a `reset` afterwards. */
-export function certifyPoint(tableau: Tableau, scales: Scales, search: Search): void {
+export function certifyPoint(tableau: Tableau, search: Search): void {
   const { network, y, edgeOf } = tableau;
   const { slope } = network.vectors;
   const { slopes, rowDuals } = dualSolution(tableau);
-  settle(tableau, scales);
+  settle(tableau);
   if (search.domain.violation(y) > 0) search.domain.enter(y);
   network.forward(y);
   // A unit at its kink adds its rounding whichever side it is on.

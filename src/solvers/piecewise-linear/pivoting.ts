@@ -107,7 +107,7 @@ export function minimizeByPivoting(tableau: Tableau, search: Search): void {
     tableau.reset(search.y, scales);
     holdTight(tableau, scales, perturbation, search);
     const endless = descend(tableau, scales, perturbation, search);
-    if (endless === undefined) certifyPoint(tableau, scales, search);
+    if (endless === undefined) certifyPoint(tableau, search);
     else certifyRay(tableau, scales, endless.edge, endless.sign, search);
   }
 }

@@ -1,0 +1,39 @@
+import type { Polytope } from "./polytope.js";
+import { type ConvexFunction, type Limits, Search } from "./search.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+
+/** Beyond a few, more vertices seldom improve on the last. */
+const MAX_VERTICES = 4;
+
+/**
+ * Offers `start` to the search, if it is in the domain. Then, on the simplex or a box, goes to the vertex that the slope favours, for as long as
+ * that is an improvement. A vertex that its own slope favours is optimal, so a confident classifier needs nothing more.
+ */
+function tryVertices(f: ConvexFunction, search: Search, start: Float64Array): void {
+  if (search.domain.violation(start) > 0) return;
+  for (let visited = 0, point = start; visited <= MAX_VERTICES && search.isOpen; visited++) {
+    const cut = f.cutBelow(point, search.value + search.allowedGap);
+    const best = cut && search.offer(cut) && search.domain.bestVertex(cut.slope, point);
+    if (!best) return;
+    search.prove(cut, best.rowDuals);
+    if (best.vertex.every((value, i) => value === point[i])) return;
+    point = best.vertex;
+  }
+}
+
+/** A search that has a point of the domain with a finite value, or else is over. `warmStart` is overwritten. */
+export function startSearch(f: ConvexFunction, domain: Polytope, limits: Limits, warmStart?: Float64Array): Search {
+  const guesses = domain.guesses();
+  const modest = guesses[guesses.length - 1];
+  const search = new Search(domain, modest.slice(), limits);
+  if (warmStart !== undefined && domain.enter(warmStart) === undefined) tryVertices(f, search, warmStart);
+  // The usual guesses stand by a warm start too, which may lie so far out that rounding hides the minimum.
+  for (const guess of guesses) tryVertices(f, search, guess);
+  if (search.value === INFINITY) {
+    search.status = domain.enter(modest);
+    tryVertices(f, search, modest);
+    if (search.value === INFINITY) search.status ??= "numericalTrouble";
+  }
+  return search;
+}
