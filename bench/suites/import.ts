@@ -39,10 +39,10 @@ function medianMs(path: string): number {
 
 export default async function* (): AsyncIterable<Row> {
   for (const way of ["import", "require"] as const) {
-    const [ours, theirs, yalps] = (["convexnet", "highs", "yalps"] as const).map((name) =>
+    const [ours, theirs, highs] = (["convexnet", "yalps", "highs"] as const).map((name) =>
       medianMs(writeProgram(name, way)),
     );
-    const note = `yalps, a small dense-tableau solver: ${yalps.toFixed(1)} ms`;
-    yield { feature: "import and first solve", input: way, ours, peer: "highs", theirs, ratio: theirs / ours, note };
+    const note = `highs: ${highs.toFixed(0)} ms`;
+    yield { feature: "import and first solve", input: way, ours, peer: "yalps", theirs, ratio: theirs / ours, note };
   }
 }

@@ -1,0 +1,93 @@
+/** The package as a Node user gets it. OTHER_NODES lists more `node` programs to try, separated as PATH is. */
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { transformSync } from "esbuild";
+import { samplesOf } from "../../scripts/docs/pages.js";
+import { CHECKOUT, expectSameAnswers, Project } from "./project.js";
+
+const nodes = [process.execPath, ...(process.env.OTHER_NODES?.split(delimiter) ?? [])].map((node) => ({
+  node,
+  version: Number.parseInt(execFileSync(node, ["-p", "process.versions.node"], { encoding: "utf8" }), 10),
+}));
+const [example] = samplesOf(join(CHECKOUT, "README.md"));
+const printing = (name) =>
+  `import { ${name} } from "./${name}.mjs"; ${name}().then((r) => console.log(JSON.stringify(r)));`;
+
+const project = new Project();
+const runJson = (...command) => JSON.parse(project.run(...command));
+let reference;
+
+beforeAll(() => {
+  project.install(process.env.PACKAGE_SOURCE);
+  project.write("example.mts", example.code);
+  project.write("example.cts", example.code);
+  const options = { strict: true, target: "es2022", module: "nodenext", types: [] };
+  project.write("tsconfig.json", JSON.stringify({ compilerOptions: options }));
+  // This is the check under strict TypeScript, the package's own declarations included. It writes the programs below.
+  project.run(process.execPath, require.resolve("typescript/bin/tsc"));
+  project.write("print-tour.mjs", printing("tour"));
+  reference = runJson(process.execPath, "print-tour.mjs").answers;
+}, 900_000);
+
+afterAll(() => project.remove());
+
+test("it brings at most three small packages, no native code and no install script", () => {
+  const { packages } = JSON.parse(readFileSync(project.path("package-lock.json"), "utf8"));
+  const installed = Object.keys(packages).filter((path) => path !== "");
+  expect(installed.length).toBeLessThanOrEqual(4);
+  expect(installed.filter((path) => packages[path].hasInstallScript)).toEqual([]);
+  const files = readdirSync(project.path("node_modules"), { recursive: true });
+  expect(files.filter((file) => /\.(node|wasm|gyp)$/.test(file))).toEqual([]);
+});
+
+test.each([
+  ["*", 100_000],
+  ["{ solveLp }", 40_000],
+])("a browser bundle of %s is under %d bytes, gzipped", (names, limit) => {
+  const bundle = project.bundle(`export ${names} from "convexnet";`, { format: "esm", minify: true });
+  expect(gzipSync(bundle).length).toBeLessThan(limit);
+});
+
+describe.each(nodes)("on Node $version", ({ node, version }) => {
+  test.each(["example.mjs", "example.cjs"])("the README's %s prints what the page shows", (file) => {
+    expect(project.run(node, file)).toBe(example.output);
+  });
+
+  test("import and require give the very same functions and classes", () => {
+    const program = `import("convexnet").then(({ default: _, ...imported }) =>
+      require("node:assert").deepStrictEqual(imported, { ...require("convexnet") }))`;
+    project.run(node, "-e", program);
+  });
+
+  test.each([
+    ["code from strings is forbidden", "--disallow-code-generation-from-strings", "simd"],
+    ["WebAssembly is missing", "--import=data:text/javascript,delete globalThis.WebAssembly", "js"],
+    ["there is too little memory for WebAssembly", "--wasm-max-mem-pages=100", "js"],
+  ])("the answers are the same where %s", (_, flag, backend) => {
+    const { engine, answers } = runJson(node, flag, "print-tour.mjs");
+    expect(engine).toMatchObject({ backend, fma: backend === "simd" && version >= 22 });
+    expectSameAnswers(answers, reference);
+  });
+
+  test.each([
+    ["esm", "mjs"],
+    ["cjs", "cjs"],
+  ])("a minified %s bundle starts a thread, gets the same bits and ends", (format, extension) => {
+    const program = `process.on("worker", () => console.log("worker")); ${printing("threads")}`;
+    project.write(`bundle.${extension}`, project.bundle(program, { platform: "node", format, minify: true }));
+    const [started, report] = project.run(node, `bundle.${extension}`).split("\n");
+    expect(started).toBe("worker");
+    expect(JSON.parse(report)).toMatchObject({ threads: 2, isIdentical: true });
+  });
+});
+
+test("the bridge works once its peer is installed, and shares the Tensor class", () => {
+  project.run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", "ndarray");
+  const program = `import { tensor } from "convexnet"; import { toNdarray } from "convexnet/ndarray";
+    console.log(toNdarray(tensor([[1, 2], [3, 4]])).transpose(1, 0).get(0, 1));`;
+  project.write("bridge.mjs", program);
+  project.write("bridge.cjs", transformSync(program, { format: "cjs" }).code);
+  for (const file of ["bridge.mjs", "bridge.cjs"]) expect(project.run(process.execPath, file)).toBe("3\n");
+});
