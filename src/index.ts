@@ -34,8 +34,15 @@ export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
 export { concat, reshape, slice, transpose } from "./autodiff/views.js";
 export { type Bytes, readSafetensors } from "./models/files/safetensors.js";
+export { IcnnClassifier, type IcnnClassifierOptions } from "./models/icnn/classifier.js";
+export type { ClassifierOptions } from "./models/icnn/classifier-base.js";
+export type { NetworkOptions } from "./models/icnn/fitting.js";
 export { Icnn } from "./models/icnn/icnn.js";
+export type { Label, Labels } from "./models/icnn/labels.js";
+export { MlpClassifier } from "./models/icnn/mlp.js";
+export { IcnnMultiLabel, type IcnnMultiLabelOptions } from "./models/icnn/multi-label.js";
 export type { Constraints, IcnnProblem, MinimizeProblem } from "./models/icnn/problem.js";
+export { type GradientTargets, IcnnRegressor, type IcnnRegressorOptions } from "./models/icnn/regressor.js";
 export type { LayerWeights } from "./models/icnn/weights.js";
 export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js";
 export type { TrainingOptions } from "./models/training.js";

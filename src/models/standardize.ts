@@ -14,6 +14,8 @@ export interface ColumnStatistics {
   deviation: Float64Array;
   lower: Float64Array;
   upper: Float64Array;
+  /** The share of the rows that are not at the commoner of `lower` and `upper`: small for a sparse column. */
+  density: Float64Array;
 }
 
 /** A model's input is `(x − center) / scale`, column by column, where `scale` is positive. */
@@ -55,13 +57,19 @@ export function* columnStatistics(table: Table): Task<ColumnStatistics> {
   // Squares are summed in units of each column's size, where they neither overflow nor vanish.
   const inverseUnit = mean.map((_, j) => 1 / max(abs(lower[j]), abs(upper[j]), 1e-300));
   const squares = new Float64Array(columns);
+  const atLower = new Float64Array(columns);
+  const atUpper = new Float64Array(columns);
   yield* forEachRow(table, (row) => {
     for (let j = 0; j < columns; j++) {
-      const difference = (row[j] - mean[j]) * inverseUnit[j];
+      const value = row[j];
+      const difference = (value - mean[j]) * inverseUnit[j];
       squares[j] += difference * difference;
+      atLower[j] += Number(value === lower[j]);
+      atUpper[j] += Number(value === upper[j]);
     }
   });
-  return { mean, deviation: squares.map((total, j) => sqrt(total / rows) / inverseUnit[j]), lower, upper };
+  const deviation = squares.map((total, j) => sqrt(total / rows) / inverseUnit[j]);
+  return { mean, deviation, lower, upper, density: atLower.map((count, j) => 1 - max(count, atUpper[j]) / rows) };
 }
 
 /** Mean 0 and deviation 1 for each column; a constant column is only centred. */
@@ -69,11 +77,25 @@ export function standardScaling({ mean, deviation }: ColumnStatistics): Scaling 
   return { center: mean, scale: deviation.map((value) => value || 1) };
 }
 
-/** The given rows of a table, scaled, as a new tensor from `allocate`. */
-export function scaledRows(table: Table, rows: ArrayLike<number>, { center, scale }: Scaling): Tensor {
+/**
+ * As `standardScaling`, but a sparse column is scaled by the size of its rare entries. Its deviation is far smaller,
+ * and would make a pixel or a word that is seldom seen outweigh all the others.
+ */
+export function sparseAwareScaling({ mean, deviation, density }: ColumnStatistics): Scaling {
+  return { center: mean, scale: deviation.map((value, j) => value / sqrt(min(1, 2 * density[j])) || 1) };
+}
+
+/** The given rows of a table, as a new tensor from `allocate`. */
+export function tableRows(table: Table, rows: ArrayLike<number>): Tensor {
   const { columns } = table;
   const batch = allocate([rows.length, columns]);
   for (let i = 0; i < rows.length; i++) table.copyRow(rows[i], batch.data, i * columns);
-  mapInto(batch, Op.Sub, batch, new Tensor(center, [columns]));
-  return mapInto(batch, Op.Div, batch, new Tensor(scale, [columns]));
+  return batch;
+}
+
+/** As `tableRows`, scaled. */
+export function scaledRows(table: Table, rows: ArrayLike<number>, { center, scale }: Scaling): Tensor {
+  const batch = tableRows(table, rows);
+  mapInto(batch, Op.Sub, batch, new Tensor(center, [center.length]));
+  return mapInto(batch, Op.Div, batch, new Tensor(scale, [scale.length]));
 }

@@ -4,7 +4,7 @@ import { valueAndGrad } from "../autodiff/grad.js";
 import { METHODS, type OptimizerName, Stepper } from "../autodiff/rules.js";
 import { scoped, Workspace } from "../tensor/arena.js";
 import { Op } from "../tensor/assembly/codes.js";
-import { copyInto, foldTo, keep } from "../tensor/elementwise.js";
+import { copyInto, foldTo, keep, mapInto } from "../tensor/elementwise.js";
 import { positiveNumber, seedOption, wholeNumber } from "../tensor/options.js";
 import type { Random } from "../tensor/random.js";
 import type { Task } from "../tensor/task.js";
@@ -44,8 +44,8 @@ export interface Parameter {
   rate?: number;
   /** λ, where λ times the tensor is added to its gradient. Default 0. */
   decay?: number;
-  /** Whether each step ends with the projection onto the non-negative orthant. */
-  nonNegative?: boolean;
+  /** Each step ends with the projection onto this lower bound: a number, or a tensor that broadcasts. Default: none. */
+  floor?: number | Tensor;
 }
 
 export type Weights<Name extends string = string> = Record<Name, Tensor>;
@@ -73,30 +73,29 @@ export interface TrainingJob<Name extends string> {
 
 /** How many times a fit scores its validation data: enough to draw a curve. */
 const VALIDATIONS = 20;
-/** A loss that ends this many times above where it began has diverged, even if it is still finite. */
+/** A loss this many times above where it began has diverged, even if it is still finite. */
 const DIVERGED_RATIO = 1e6;
+const NO_FLOOR = Number.NEGATIVE_INFINITY;
 
 /** A schedule that rises over the first 5% of the steps and then falls in a line to zero. */
 export function warmUpThenDecay(fraction: number): number {
   return Math.min(fraction / 0.05, (1 - fraction) / 0.95);
 }
 
-function mapValues<Name extends string, From, To>(
+export function mapValues<Name extends string, From, To>(
   record: Record<Name, From>,
-  convert: (value: From) => To,
+  convert: (value: From, name: Name) => To,
 ): Record<Name, To> {
-  return Object.fromEntries(Object.entries<From>(record).map(([name, value]) => [name, convert(value)])) as Record<
-    Name,
-    To
-  >;
+  const entries = Object.entries<From>(record).map(([name, value]) => [name, convert(value, name as Name)]);
+  return Object.fromEntries(entries);
 }
 
 function divergence(
-  loss: number,
+  sign: string,
   { learningRate, optimizer }: { learningRate: number; optimizer: string },
 ): RangeError {
   const advice = `try a learningRate below ${learningRate}${optimizer === "sgd" ? ', or optimizer: "adam"' : ""}`;
-  return new RangeError(`training diverged (the loss reached ${loss}); ${advice}`);
+  return new RangeError(`training diverged (${sign}); ${advice}`);
 }
 
 /** Trains the parameters and returns their last values. It yields after every step. */
@@ -114,9 +113,11 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
       const { value, grad } = lossAndGradient(weights, batch, fraction);
       const stepSize = learningRate * (schedule?.(fraction) ?? 1);
       for (const name of names) {
-        const { rate = 1, decay = 0, nonNegative } = parameters[name];
-        const floor = nonNegative ? 0 : Number.NEGATIVE_INFINITY;
-        steppers[name].step(weights[name], (grad as Weights<Name>)[name], rate * stepSize, decay, floor);
+        const { rate = 1, decay = 0, floor = NO_FLOOR } = parameters[name];
+        const isUniform = typeof floor === "number";
+        const gradient = (grad as Weights<Name>)[name];
+        steppers[name].step(weights[name], gradient, rate * stepSize, decay, isUniform ? floor : NO_FLOOR);
+        if (!isUniform) mapInto(weights[name], Op.Maximum, weights[name], floor);
       }
       return value.item();
     };
@@ -125,15 +126,17 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
     // Batches of nearly equal size, so that no epoch ends with a step on a row or two.
     const batches = Math.ceil(rows / batchSize);
     const steps = epochs * batches;
-    let firstLoss = 0;
-    let loss = 0;
+    let largestLoss = 0;
+    const checkLoss = (loss: number): void => {
+      largestLoss ||= DIVERGED_RATIO * Math.max(1, Math.abs(loss));
+      if (!(Math.abs(loss) < largestLoss)) throw divergence(`the loss reached ${loss.toPrecision(3)}`, job);
+    };
     for (let step = 0; step < steps; step++) {
       const index = step % batches;
       if (index === 0) random.shuffle(order);
       const batch = order.subarray(Math.floor((index * rows) / batches), Math.floor(((index + 1) * rows) / batches));
-      loss = scoped(() => takeStep(batch, (step + 0.5) / steps));
-      if (!Number.isFinite(loss)) throw divergence(loss, job);
-      if (step === 0) firstLoss = loss;
+      const loss = scoped(() => takeStep(batch, (step + 0.5) / steps));
+      checkLoss(loss);
 
       const progress: FitProgress = { fraction: (step + 1) / steps, loss, epoch: (step + 1) / batches };
       const isDue = Math.floor(((step + 1) * VALIDATIONS) / steps) > Math.floor((step * VALIDATIONS) / steps);
@@ -141,8 +144,10 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
       yield progress;
     }
 
+    // No step has yet seen the weights that the last one left.
+    checkLoss(scoped(() => job.loss(weights, order.subarray(0, batchSize), 1).item()));
     const isSound = names.every((name) => Number.isFinite(foldTo([], Op.Add, weights[name]).item()));
-    if (!isSound || loss > DIVERGED_RATIO * Math.max(1, Math.abs(firstLoss))) throw divergence(loss, job);
+    if (!isSound) throw divergence("the weights overflowed", job);
     return mapValues(weights, keep);
   } finally {
     workspace.release();

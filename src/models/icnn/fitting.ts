@@ -1,0 +1,131 @@
+/** What the four models do alike in a fit: their options, their inputs, and their use of the training loop. */
+import * as v from "valibot";
+import { mul } from "../../autodiff/elementwise.js";
+import type { OptimizerName } from "../../autodiff/rules.js";
+import { allocate } from "../../tensor/arena.js";
+import { readTable, type Table } from "../../tensor/arguments.js";
+import { nonNegativeNumber, numberWhere, wholeNumber } from "../../tensor/options.js";
+import type { Random } from "../../tensor/random.js";
+import type { Task } from "../../tensor/task.js";
+import type { Tensor } from "../../tensor/tensor.js";
+import type { FitProgress } from "../model.js";
+import type { ColumnStatistics, Scaling } from "../standardize.js";
+import {
+  mapValues,
+  type TrainingJob,
+  type TrainingOptions,
+  train,
+  trainingOptionEntries,
+  type Weights,
+  warmUpThenDecay,
+} from "../training.js";
+import { type Blueprint, drawWeights } from "./blueprint.js";
+
+/** The options of `IcnnClassifier`, `IcnnRegressor`, `IcnnMultiLabel` and `MlpClassifier`. */
+export interface NetworkOptions extends TrainingOptions {
+  /** The number of units in each hidden layer. */
+  hidden?: readonly number[];
+  /** The weight decay λ: the loss is the mean over the rows, plus λ/2 times the sum of the squared weights. Default 0. */
+  lambda?: number;
+}
+
+/** `Options`, once the named ones and those of every network have got their defaults. */
+export type Settled<Options extends NetworkOptions, Name extends keyof Options = never> = Options &
+  Required<Pick<Options, "hidden" | "lambda" | "seed" | Name>>;
+
+const MAX_DEPTH = 100;
+const MAX_UNITS = 100_000;
+
+/** The schemas of `NetworkOptions`, to spread into a model's own. */
+export function networkOptionEntries(hidden: number[]) {
+  const widths = v.pipe(
+    v.array(wholeNumber(1, MAX_UNITS), "an array with the number of units in each hidden layer"),
+    v.check(({ length }) => length >= 1 && length <= MAX_DEPTH, `from 1 to ${MAX_DEPTH} layers`),
+  );
+  return { ...trainingOptionEntries(), hidden: v.optional(widths, hidden), lambda: v.optional(nonNegativeNumber(), 0) };
+}
+
+export function dropoutOption() {
+  return v.optional(numberWhere((share) => share >= 0 && share < 1, "a number from 0 to below 1"));
+}
+
+/** Rows to learn from or to score: at least one, with at least one column. */
+export function readExamples(X: unknown, name: string, columns?: number): Table {
+  const table = readTable(X, name, { columns });
+  if (table.rows === 0) throw new RangeError(`${name} has 0 rows; expected at least 1`);
+  if (table.columns === 0) throw new RangeError(`${name} has 0 columns; expected at least 1`);
+  return table;
+}
+
+/** The deviation of each column, once it is scaled. */
+export function spreadsOf({ deviation }: ColumnStatistics, { scale }: Scaling): Float64Array {
+  return deviation.map((value, j) => value / scale[j]);
+}
+
+/** None for up to 64 columns, each of which may matter; then it rises with the columns, to 0.3 at 2,048. */
+export function usualDropout(columns: number): number {
+  return Math.min(Math.max(0.06 * Math.log2(columns / 64), 0), 0.3);
+}
+
+/** How many different masks a dropout draws from. */
+const MASKS = 8192;
+
+/** Sets a random share of a matrix's entries to zero, and scales up the rest to keep the mean. */
+export function dropout(share: number, columns: number, random: Random): (matrix: Tensor) => Tensor {
+  if (share === 0) return (matrix) => matrix;
+  // Each row's mask is a window on one long random sequence, which spares a draw for each entry.
+  const sequence = new Float64Array(MASKS + columns).map(() => (random.uniform() < share ? 0 : 1 / (1 - share)));
+  return (matrix) => {
+    const mask = allocate(matrix.shape);
+    for (let at = 0; at < mask.size; at += columns) {
+      const start = random.integer(MASKS);
+      mask.data.set(sequence.subarray(start, start + columns), at);
+    }
+    return mul(matrix, mask);
+  };
+}
+
+/** What a model gives to `fitWeights`. */
+export interface Fit extends Pick<TrainingJob<string>, "rows" | "random" | "loss" | "validate"> {
+  blueprint: Blueprint;
+  /** The weights to go on from. Default: random ones. */
+  previous: Weights | undefined;
+  /** About how many steps the default number of epochs comes to, and the most epochs that it may be. */
+  steps: number;
+  maxEpochs: number;
+}
+
+const LEARNING_RATES: Record<OptimizerName, number> = { adam: 0.002, adagrad: 0.02, sgd: 0.02 };
+/** Weights of this size move at the learning rate itself. */
+const REFERENCE_SIZE = 0.05;
+const MIN_EPOCHS = 4;
+/** With few rows and few epochs, the default batch shrinks to leave this many steps. */
+const MIN_STEPS = 500;
+
+function clamp(value: number, lower: number, upper: number): number {
+  return Math.min(Math.max(Math.round(value), lower), upper);
+}
+
+/** Adam and AdaGrad move each tensor in proportion to its size. SGD only holds back those that are small. */
+function rateFor(optimizer: OptimizerName, size: number): number {
+  return optimizer === "sgd" ? Math.min(size / REFERENCE_SIZE, 1) ** 2 : size / REFERENCE_SIZE;
+}
+
+/** Trains a network, with the defaults that follow from the size of the data. */
+export function* fitWeights(options: Settled<NetworkOptions>, fit: Fit): Task<Weights, FitProgress> {
+  const { blueprint, rows, random } = fit;
+  const { optimizer = "adam", learningRate = LEARNING_RATES[optimizer], lambda } = options;
+  const usualBatch = clamp(rows / 64, 32, 100);
+  const batchSize =
+    options.batchSize ?? clamp((rows * (options.epochs ?? Number.POSITIVE_INFINITY)) / MIN_STEPS, 2, usualBatch);
+  const epochs = options.epochs ?? clamp(fit.steps / Math.ceil(rows / batchSize), MIN_EPOCHS, fit.maxEpochs);
+
+  const initial = fit.previous ?? (yield* drawWeights(blueprint, random));
+  const parameters = mapValues(blueprint, ({ size, floor }, name) => ({
+    initial: initial[name],
+    rate: rateFor(optimizer, size),
+    decay: lambda,
+    floor,
+  }));
+  return yield* train({ ...fit, parameters, epochs, batchSize, optimizer, learningRate, schedule: warmUpThenDecay });
+}
