@@ -1,6 +1,6 @@
 /** Brings raw columns to a common scale, so that a model's defaults do not depend on the user's units. */
 import { allocate } from "../tensor/arena.js";
-import type { Table } from "../tensor/arguments.js";
+import { ENTRIES_PER_YIELD, type Table } from "../tensor/arguments.js";
 import { Op } from "../tensor/assembly/codes.js";
 import { mapInto } from "../tensor/elementwise.js";
 import type { Task } from "../tensor/task.js";
@@ -23,9 +23,6 @@ export interface Scaling {
   center: Float64Array;
   scale: Float64Array;
 }
-
-/** A few milliseconds' worth of entries. */
-const ENTRIES_PER_YIELD = 500_000;
 
 function* forEachRow(table: Table, visit: (row: Float64Array) => void): Task<void> {
   const row = new Float64Array(table.columns);

@@ -4,6 +4,7 @@
  */
 import { badNumber, checkCount, outOfRange, wrongType } from "./errors.js";
 import { checkedSize, formatShape, rowMajorStride, type Shape, sizeOf } from "./shape.js";
+import type { Task } from "./task.js";
 import { Tensor } from "./tensor.js";
 
 /** Any typed array of numbers. */
@@ -36,6 +37,10 @@ type Layout = Required<Strided>;
 
 const { isFinite: isFiniteNumber, isInteger } = Number;
 const MAX_AXES = 32;
+/** Up to this many entries, a loop costs less than making a view or asking for its type. */
+const SHORT_ROW = 32;
+/** A few milliseconds' worth of entries. */
+export const ENTRIES_PER_YIELD = 500_000;
 
 function isList(value: unknown): value is ArrayLike<number> {
   return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
@@ -135,13 +140,14 @@ export function readBounds(value: unknown, name: string, length: number | undefi
   return bounds;
 }
 
-/** Checked rows of finite numbers that stay in the caller's storage, so that a large table of bytes stays bytes. */
+/** Rows of numbers that stay in the caller's storage, so that a large table of bytes stays bytes. */
 export class Table {
   constructor(
     /** The length of each row, or the one length of them all. */
     private readonly lengths: number | Int32Array,
     readonly rows: number,
     private readonly source: Layout | ArrayLike<number>[],
+    readonly name: string,
   ) {}
 
   /** The length of the rows; of the first, if they differ. */
@@ -153,43 +159,43 @@ export class Table {
     return typeof this.lengths === "number" ? this.lengths : this.lengths[row];
   }
 
-  /** Writes one row into `out`, from index `start` on. */
-  copyRow(row: number, out: Float64Array, start = 0): void {
-    if (Array.isArray(this.source)) {
-      out.set(this.source[row], start);
-      return;
-    }
-    const { data, shape, stride, offset } = this.source;
-    const first = offset + row * stride[0];
-    const step = stride[1];
-    const length = shape[1];
-    // Below a few dozen entries a loop costs less than making the view.
-    if (step === 1 && length > 32 && ArrayBuffer.isView(data)) {
-      out.set((data as NumericArray).subarray(first, first + length), start);
+  /** Throws unless a row, or `count` of its entries from `first` on, holds only finite numbers. */
+  check(row: number, first = 0, count = this.rowLength(row)): void {
+    const { source } = this;
+    const isStrided = !Array.isArray(source);
+    const data = isStrided ? source.data : source[row];
+    if (count > SHORT_ROW && holdsIntegers(data)) return;
+    const step = isStrided ? source.stride[1] : 1;
+    const start = (isStrided ? source.offset + row * source.stride[0] : 0) + first * step;
+    const bad = firstNonFinite(data, start, step, count);
+    if (bad >= 0) throw badNumber(`${this.name}[${row}][${first + bad}]`, data[start + bad * step]);
+  }
+
+  /** Writes a row, or `count` of its entries from `first` on, into `out` from index `start` on. */
+  copyRow(row: number, out: Float64Array, start = 0, first = 0, count = this.rowLength(row)): void {
+    const { source } = this;
+    const isStrided = !Array.isArray(source);
+    const data = isStrided ? source.data : source[row];
+    const step = isStrided ? source.stride[1] : 1;
+    const from = (isStrided ? source.offset + row * source.stride[0] : 0) + first * step;
+    if (!isStrided && count === data.length) {
+      out.set(data, start);
+    } else if (step === 1 && count > SHORT_ROW && ArrayBuffer.isView(data)) {
+      out.set((data as NumericArray).subarray(from, from + count), start);
     } else {
-      for (let j = 0; j < length; j++) out[start + j] = data[first + j * step];
+      for (let j = 0; j < count; j++) out[start + j] = data[from + j * step];
     }
   }
 }
 
-/** Rows that may differ in length, with no copy. Read them with `rowLength` and `copyRow`. */
-export function readSequences(value: unknown, name: string): Table {
+/** Rows that may differ in length, with no copy. Their entries are not checked: call `check` before `copyRow`. */
+export function openSequences(value: unknown, name: string): Table {
   if (Array.isArray(value)) {
-    const rows = Array.from(value, (row, i) =>
-      isList(row) && firstNonFinite(row, 0, 1, row.length) < 0 ? row : finiteEntries(row, `${name}[${i}]`),
-    );
-    const lengths = new Int32Array(rows.map((row) => row.length));
-    return new Table(lengths, rows.length, rows);
+    const rows = Array.from(value, (row, i) => (isList(row) ? row : vectorEntries(row, `${name}[${i}]`)));
+    return new Table(new Int32Array(rows.map((row) => row.length)), rows.length, rows, name);
   }
   const layout = layoutWithAxes(value, name, 2, "a matrix: an array of rows, or a tensor with two axes");
-  const { data, shape, stride, offset } = layout;
-  const rowsToCheck = holdsIntegers(data) ? 0 : shape[0];
-  for (let i = 0; i < rowsToCheck; i++) {
-    const start = offset + i * stride[0];
-    const bad = firstNonFinite(data, start, stride[1], shape[1]);
-    if (bad >= 0) throw badNumber(`${name}[${i}][${bad}]`, data[start + bad * stride[1]]);
-  }
-  return new Table(shape[1], shape[0], layout);
+  return new Table(layout.shape[1], layout.shape[0], layout, name);
 }
 
 /** The sizes that a matrix must have, where they are known. */
@@ -199,14 +205,31 @@ export interface MatrixSize {
 }
 
 /** A matrix of finite numbers, with no copy. An empty array has as many columns as are expected. */
-export function readTable(value: unknown, name: string, { rows, columns }: MatrixSize = {}): Table {
-  const table = readSequences(value, name);
+export function readTable(value: unknown, name: string, size?: MatrixSize): Table {
+  const table = openTable(value, name, size);
+  for (let i = 0; i < table.rows; i++) table.check(i);
+  return table;
+}
+
+/** `readTable` as a task, for a matrix that may take long to check. */
+export function* readLargeTable(value: unknown, name: string, size?: MatrixSize): Task<Table> {
+  const table = openTable(value, name, size);
+  const rowsPerYield = Math.ceil(ENTRIES_PER_YIELD / (table.columns + 8));
+  for (let i = 1; i <= table.rows; i++) {
+    table.check(i - 1);
+    if (i % rowsPerYield === 0) yield;
+  }
+  return table;
+}
+
+function openTable(value: unknown, name: string, { rows, columns }: MatrixSize = {}): Table {
+  const table = openSequences(value, name);
   checkCount(name, table.rows, rows, "row");
   if (!Array.isArray(value)) {
     checkCount(name, table.columns, columns, "column");
     return table;
   }
-  if (table.rows === 0) return new Table(columns ?? 0, 0, []);
+  if (table.rows === 0) return new Table(columns ?? 0, 0, [], name);
   const expected = columns ?? table.columns;
   for (let i = 0; i < table.rows; i++) {
     if (table.rowLength(i) !== expected) checkCount(`${name}[${i}]`, table.rowLength(i), expected, "value");

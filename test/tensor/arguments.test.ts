@@ -1,5 +1,5 @@
 import { concat, ones, randn, reshape, slice, tensor, transpose, zeros } from "convexnet";
-import { readBounds, readMatrix, readSequences, readVector } from "../../src/tensor/arguments.js";
+import { openSequences, readBounds, readMatrix, readVector } from "../../src/tensor/arguments.js";
 
 const ROWS = [
   [1, 2, 3],
@@ -44,7 +44,7 @@ test("a reader's result is a copy", () => {
 });
 
 test("sequences may differ in length", () => {
-  const table = readSequences([[1], [], [2, 3]], "sequences");
+  const table = openSequences([[1], [], [2, 3]], "sequences");
   expect([0, 1, 2].map((row) => table.rowLength(row))).toEqual([1, 0, 2]);
 });
 
