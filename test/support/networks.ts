@@ -158,3 +158,23 @@ export function isInside(domain, y) {
     })
   );
 }
+
+/** What is wrong with an `"optimal"` or `"unbounded"` result, going by the definition of the function. */
+export function resultFaults(problem, { status, y, value, lowerBound, ray }) {
+  const objective = (point) => evaluate(problem, point) + dot(problem.linear, point);
+  const along = (distance) => Array.from(y, (entry, i) => entry + distance * ray[i]);
+  const slack = 1e-8 * ((problem.factor ?? 1) + Math.abs(value));
+  const checks = {
+    optimal: {
+      "y is outside": () => isInside(problem.domain, Array.from(y)),
+      "the value is not that of y": () => Math.abs(objective(y) - value) <= slack,
+      "the gap is open": () => lowerBound <= value && value - lowerBound <= 100 * slack,
+    },
+    unbounded: {
+      "the ray leaves the domain": () => isInside(problem.domain, along(0)) && isInside(problem.domain, along(1e6)),
+      "the ray does not lead down": () => objective(along(2e9)) < objective(along(1e9)),
+      "the value is finite": () => value === -Infinity && lowerBound === -Infinity,
+    },
+  };
+  return Object.entries(checks[status] ?? {}).flatMap(([fault, holds]) => (holds() ? [] : [fault]));
+}

@@ -16,6 +16,8 @@ const SUFFICIENT = 1e-4;
 const CUTS_PER_INPUT = 12;
 /** The method gives up after this many cuts an input. A few dozen are usual. */
 const PATIENCE = 400;
+/** It also gives up if the box doubles this often with nothing gained: the bound then needs a point at infinity. */
+const IDLE_DOUBLINGS = 40;
 /** The master's own tolerance, in units of the gain that the last one promised. */
 const MASTER_TOLERANCE = 1e-9;
 
@@ -75,6 +77,7 @@ export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search,
   let centre = copyOf(f.cutAt(search.y));
   let cuts = [centre];
   let radius = 1;
+  let idle = 0;
   let gain = sizeDot(steps, centre.slope) || 1;
   let basis: LpBasis | undefined;
   search.offer(centre);
@@ -97,6 +100,8 @@ export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search,
     const gained = centre.value - trial.value;
     // With little left to gain inside the box, only a larger box can extend the bound to the whole domain.
     const isExhausted = promise < search.allowedGap / 4;
+    idle = isExhausted ? idle + 1 : 0;
+    if (idle > IDLE_DOUBLINGS) return;
     const reachesEdge = box.some((_, i) => abs(master.x[i]) === 1);
     if (isExhausted || (reachesEdge && gained > promise / 2)) radius *= 2;
     else if (gained < -promise && reachesEdge) radius /= 2;

@@ -1,0 +1,62 @@
+import { abs, Icnn, randn, tensor } from "convexnet";
+import { BatchMinimizer } from "../../../src/solvers/network/batch.js";
+import { Workspace } from "../../../src/tensor/arena.js";
+import { Random } from "../../../src/tensor/random.js";
+import { runTask } from "../../../src/tensor/task.js";
+import { dot, evaluate, plainLayers } from "../../support/networks.js";
+import { expectClose, LAYOUTS } from "../../support/tensors.js";
+
+const [ROWS, INPUTS] = [12, 5];
+const layers = plainLayers(new Random(1), INPUTS, [9, 7]);
+const biases = layers.map(({ b }, seed) => LAYOUTS.transposed([ROWS, b.length], seed));
+const extras = {
+  linear: randn([ROWS, INPUTS], { seed: 7 }),
+  starts: randn([ROWS, INPUTS], { seed: 8 }),
+  zScales: [9, 7].map((units) => abs(randn([ROWS, units], { seed: units }))),
+  yScales: layers.map((_, seed) => LAYOUTS.window([ROWS, INPUTS], 20 + seed)),
+};
+
+/** One row's network, with its scalings folded into the weights. */
+function layersOfRow({ zScales, yScales }, row) {
+  const scale = (matrix, scales) => matrix?.map((weights) => weights.map((w, j) => w * (scales?.get(row, j) ?? 1)));
+  return layers.map(({ Wz, Wy }, layer) => ({
+    Wz: scale(Wz, zScales?.[layer - 1]),
+    Wy: scale(Wy, yScales?.[layer]),
+    b: biases[layer].toArray()[row],
+  }));
+}
+
+function minimizeAll(activation, domain, batches) {
+  const workspace = new Workspace();
+  try {
+    const matrices = layers.map(({ Wz, Wy }) => ({ Wz: Wz && tensor(Wz), Wy: tensor(Wy) }));
+    const solver = new BatchMinimizer(matrices, activation, domain, workspace);
+    return batches.map((batch) => runTask(solver.minimize(batch)));
+  } finally {
+    workspace.release();
+  }
+}
+
+test.each([
+  ["relu", "simplex"],
+  ["relu", "cube"],
+  ["softplus", "simplex"],
+  ["softplus", "cube"],
+])("each row of a batch has its own network's minimum: %s on the %s", (activation, name) => {
+  const batches = [{ biases }, { biases, ...extras }, { biases }];
+  const domain = name === "cube" ? { lower: 0, upper: 1 } : name;
+  for (const [index, { y, values }] of minimizeAll(activation, name, batches).entries()) {
+    for (const [row, point] of y.toArray().entries()) {
+      const own = layersOfRow(batches[index], row);
+      const linear = batches[index].linear?.toArray()[row];
+      const { value } = Icnn.fromWeights(own, { activation }).minimize({ domain, linear });
+      const atPoint = evaluate({ layers: own, activation }, point) + dot(linear ?? [], point);
+      expectClose([values[row], atPoint], [value, value], 1e-8);
+    }
+  }
+});
+
+test("a row that overflows is refused", () => {
+  const huge = layers.map(({ b }) => tensor([b.map(() => 1e308)]));
+  expect(() => minimizeAll("relu", "simplex", [{ biases: huge }])).toThrow("too large to minimise");
+});
