@@ -33,6 +33,7 @@ export {
 export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions.js";
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
 export { concat, reshape, slice, transpose } from "./autodiff/views.js";
+export { loadModel, type Saveable, saveModel } from "./models/files/model-file.js";
 export { type Bytes, readSafetensors } from "./models/files/safetensors.js";
 export { IcnnClassifier, type IcnnClassifierOptions } from "./models/icnn/classifier.js";
 export type { ClassifierOptions } from "./models/icnn/classifier-base.js";

@@ -1,6 +1,6 @@
 /** Type-checks and runs the code samples of the given pages (by default, all), and follows their links. */
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { transformSync } from "esbuild";
 import ts from "typescript";
@@ -52,7 +52,8 @@ function allPages(): string[] {
 const pages = process.argv.length > 2 ? process.argv.slice(2) : allPages();
 const samples = pages.flatMap(samplesOf);
 rmSync(FOLDER, { recursive: true, force: true });
-mkdirSync(FOLDER, { recursive: true });
+// The files that samples read.
+cpSync("docs/data", FOLDER, { recursive: true });
 const faults = [...pages.flatMap(linkFaults), ...typeFaults(samples), ...samples.flatMap(runFaults)];
 for (const fault of faults) console.error(fault);
 console.log(`${samples.length} samples on ${pages.length} pages, ${faults.length} faults`);

@@ -1,0 +1,44 @@
+/** What makes a safetensors file a model file: its metadata has a checksum, a format version, a kind and the model. */
+import { describeValue } from "../../tensor/errors.js";
+import { crc32 } from "./crc32.js";
+import { pack, unpack } from "./plain-data.js";
+import { type Bytes, HEADER_START, openContainer, readTensors, writeSafetensors } from "./safetensors.js";
+
+const FORMAT = "convexnet";
+const FORMAT_VERSION = "1";
+
+/** The header opens with the checksum's hexadecimal digits, which cover every byte that follows them. */
+const CHECKSUM_START = HEADER_START + '{"__metadata__":{"checksum":"'.length;
+const CHECKSUM_DIGITS = 8;
+
+function checksumOf(file: Uint8Array): string {
+  const checksum = crc32(file.subarray(CHECKSUM_START + CHECKSUM_DIGITS));
+  return checksum.toString(16).padStart(CHECKSUM_DIGITS, "0");
+}
+
+export function seal(kind: string, contents: object): Uint8Array<ArrayBuffer> {
+  const { json, tensors } = pack(contents);
+  const checksum = "0".repeat(CHECKSUM_DIGITS);
+  const file = writeSafetensors(tensors, { checksum, format: FORMAT, version: FORMAT_VERSION, kind, model: json });
+  file.set(new TextEncoder().encode(checksumOf(file)), CHECKSUM_START);
+  return file;
+}
+
+/** The kind and contents of an intact file. Neither has been checked against the other. */
+export function unseal(bytes: Bytes): { kind: string; contents: unknown } {
+  const container = openContainer(bytes);
+  const { checksum, format, version, kind, model } = container.metadata;
+  if (format !== FORMAT) {
+    throw new RangeError("bytes holds tensors but no model; expected a file from saveModel. Try readSafetensors");
+  }
+  // The version comes first, since a later one may have another kind of checksum.
+  if (version !== FORMAT_VERSION) {
+    const found = `bytes has format version ${describeValue(version)}`;
+    throw new RangeError(`${found}; expected "${FORMAT_VERSION}". A newer file needs a newer convexnet`);
+  }
+  const actual = checksumOf(container.file);
+  if (actual !== checksum) {
+    throw new RangeError(`bytes has been altered: its checksum is "${actual}"; expected ${describeValue(checksum)}`);
+  }
+  return { kind, contents: unpack({ json: model, tensors: readTensors(container) }) };
+}

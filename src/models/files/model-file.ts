@@ -1,0 +1,56 @@
+import * as v from "valibot";
+import { outOfRange, wrongType } from "../../tensor/errors.js";
+import { readOptions } from "../../tensor/options.js";
+import { IcnnClassifier } from "../icnn/classifier.js";
+import { Icnn } from "../icnn/icnn.js";
+import { MlpClassifier } from "../icnn/mlp.js";
+import { IcnnMultiLabel } from "../icnn/multi-label.js";
+import { IcnnRegressor } from "../icnn/regressor.js";
+import { Model } from "../model.js";
+import { storedTensor } from "../state-schemas.js";
+import { seal, unseal } from "./envelope.js";
+import type { Bytes } from "./safetensors.js";
+
+/** What a model file can hold. */
+export type Saveable = Icnn | IcnnClassifier | IcnnRegressor | IcnnMultiLabel | MlpClassifier;
+
+/** A fitted model or an `Icnn` as a safetensors file, with a format version and a checksum. */
+export function saveModel(model: Saveable): Uint8Array<ArrayBuffer> {
+  if (model instanceof Icnn) return seal("Icnn", { options: { activation: model.activation }, state: model.weights() });
+  if (!(model instanceof Model)) throw wrongType("model", model, "a fitted model or an Icnn");
+  return seal(model.kind.name, { options: model.options, state: model.fitted("saveModel") });
+}
+
+/** The constructors check the options, and each kind of model its state. */
+function restore(kind: string, contents: unknown): Saveable {
+  const unchecked = v.any() as v.GenericSchema<never>;
+  const { options, state } = readOptions(v.strictObject({ options: unchecked, state: unchecked }), contents, "model");
+  if (kind === "Icnn") {
+    // fromWeights would fill in a missing Wy, which could be far larger than the file.
+    readOptions(v.array(v.object({ Wy: storedTensor(-1, -1) })), state, "state");
+    return Icnn.fromWeights(state, options);
+  }
+  const classes = { IcnnClassifier, IcnnRegressor, IcnnMultiLabel, MlpClassifier };
+  const found = Object.entries(classes).find(([name]) => name === kind);
+  if (found === undefined) throw outOfRange("the file's kind", kind, `Icnn, ${Object.keys(classes).join(", ")}`);
+  const model = new found[1](options);
+  model.state = readOptions(model.kind.stateSchema(model.options as never), state, "state") as never;
+  return model;
+}
+
+/**
+ * The model that `saveModel` wrote, with the same predictions to the last bit. Name the class that you expect, and the
+ * result has that type and any other is refused. A file that is cut short, altered or newer is refused.
+ */
+export function loadModel<Loaded extends Saveable = Saveable>(
+  bytes: Bytes,
+  expected?: { prototype: Loaded; name: string },
+): Loaded {
+  if (expected !== undefined && !expected?.prototype) throw wrongType("expected", expected, "a model's class");
+  const { kind, contents } = unseal(bytes);
+  const model = restore(kind, contents);
+  if (expected !== undefined && Object.getPrototypeOf(model) !== expected.prototype) {
+    throw new TypeError(`bytes holds a model of class ${kind}; expected ${expected.name}`);
+  }
+  return model as Loaded;
+}

@@ -1,0 +1,56 @@
+/** One small case of each kind of model, for the tests of what all models promise. */
+import { IcnnClassifier, IcnnMultiLabel, IcnnRegressor, MlpClassifier, randn } from "convexnet";
+
+const X = randn([24, 3], { seed: 1 }).toArray();
+const values = X.map(([a, b, c]) => a * a + b + Math.sin(c));
+const labels = X.map(([a, b]) => (a > 0 ? "right" : b > 0 ? "up" : "down"));
+const tags = X.map(([a, b]) => [Number(a > 0), Number(a + b > 0)]);
+const bits = X.map(([a, b]) => Number(a > b));
+
+const POINTS = [
+  [0.5, -1, 0.25],
+  [-1.5, 0.75, 2],
+];
+const training = { hidden: [5, 4], epochs: 3, batchSize: 8, learningRate: 0.01, seed: 1 };
+const ofLabels = { predict: [POINTS], predictSoft: [POINTS], energy: [POINTS[0]] };
+
+/** `data` has the arguments of `fit`, and `calls` those of the fitted model's methods. */
+export const MODEL_CASES = [
+  { name: "icnn-classifier", Model: IcnnClassifier, options: training, data: [X, labels], calls: ofLabels },
+  {
+    name: "icnn-classifier-partial",
+    Model: IcnnClassifier,
+    options: { ...training, convexIn: "y" },
+    data: [X, bits],
+    calls: ofLabels,
+  },
+  {
+    name: "icnn-regressor",
+    Model: IcnnRegressor,
+    options: { ...training, convexInputs: [1, 0], increasing: [1] },
+    data: [X, values],
+    calls: { predict: [POINTS], energy: [[0.5]] },
+  },
+  { name: "icnn-multi-label", Model: IcnnMultiLabel, options: training, data: [X, tags], calls: ofLabels },
+  {
+    name: "mlp-classifier",
+    Model: MlpClassifier,
+    options: training,
+    data: [X, labels],
+    calls: { predict: [POINTS], predictSoft: [POINTS] },
+  },
+];
+
+/** A result as plain data, in which an Icnn is its weights. */
+export function plain(result) {
+  if (typeof result !== "object" || result === null) return result;
+  if (result.weights instanceof Function) return plain(result.weights());
+  if (result.toArray) return result.toArray();
+  if (Array.isArray(result) || ArrayBuffer.isView(result)) return Array.from(result, plain);
+  return Object.fromEntries(Object.entries(result).map(([key, value]) => [key, plain(value)]));
+}
+
+/** All that a user can learn from a model by the calls of its case. */
+export function behaviour(model, calls) {
+  return plain(Object.fromEntries(Object.entries(calls).map(([method, args]) => [method, model[method](...args)])));
+}
