@@ -33,6 +33,18 @@ export {
 export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions.js";
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
 export { concat, reshape, slice, transpose } from "./autodiff/views.js";
+export {
+  type AutoregressiveOptions,
+  ConvexAutoregressive,
+  type Forecast,
+  type ForecastOptions,
+  type SampleOptions,
+} from "./models/autoregressive/autoregressive.js";
+export type { ContextWindow } from "./models/autoregressive/window.js";
+export type { ConvexReluReport } from "./models/convex-relu/fit.js";
+export { ConvexReluNet } from "./models/convex-relu/net.js";
+export type { ConvexReluOptions, NetworkForm } from "./models/convex-relu/options.js";
+export type { ReluNetwork } from "./models/convex-relu/units.js";
 export { loadModel, type Saveable, saveModel } from "./models/files/model-file.js";
 export { type Bytes, readSafetensors } from "./models/files/safetensors.js";
 export { IcnnClassifier, type IcnnClassifierOptions } from "./models/icnn/classifier.js";

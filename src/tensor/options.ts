@@ -61,9 +61,9 @@ export function nonNegativeNumber(): v.GenericSchema<number> {
   return numberWhere((value) => Number.isFinite(value) && value >= 0, "a finite number, at least 0");
 }
 
-/** An optional `seed`, which defaults to 0. */
-export function seedOption(): v.OptionalSchema<v.GenericSchema<number>, 0> {
-  return v.optional(numberWhere(Number.isSafeInteger, "a whole number"), 0);
+/** An optional `seed`, which defaults to `fallback`. */
+export function seedOption(fallback = 0): v.OptionalSchema<v.GenericSchema<number>, number> {
+  return v.optional(numberWhere(Number.isSafeInteger, "a whole number"), fallback);
 }
 
 /** A function of one argument. */

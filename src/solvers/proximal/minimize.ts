@@ -4,9 +4,9 @@ import type { StopReason } from "../options.js";
 import { measureScales, type Scales } from "./certificate.js";
 import type { Program } from "./program.js";
 import { ProximalStep } from "./proximal-step.js";
-import { Record } from "./record.js";
+import { Record, type Standing } from "./record.js";
 import { Splitting, splittingCost } from "./splitting.js";
-import type { Certificate, ProximalProgress } from "./types.js";
+import type { Certificate } from "./types.js";
 
 const { max, min } = Math;
 
@@ -32,9 +32,7 @@ export interface Limits {
   iterationLimit?: number;
 }
 
-export interface Solution extends Certificate {
-  weights: Float64Array;
-}
+export type Solution = Certificate & Standing;
 
 type Status = "optimal" | StopReason;
 
@@ -58,7 +56,7 @@ class Search {
     this.centre = record.weights.slice();
   }
 
-  *run(start: Float64Array | undefined): Task<Status, ProximalProgress> {
+  *run(start: Float64Array | undefined): Task<Status, Standing> {
     const { record, step, centre, program } = this;
     if (start) yield* step.startAt(start);
     if (start && program.loss.value(step.fitted) < record.lossAtZero) centre.set(start);
@@ -106,7 +104,7 @@ class Search {
   }
 
   /** Runs splitting from the centre. Each time, Newton's method gets twice the patience afterwards. */
-  private *split(): Task<void, ProximalProgress> {
+  private *split(): Task<void, Standing> {
     const { step, record, scales, centre } = this;
     const goal = max(min(HANDOVER_GAP, 0.1 * record.progress().gap), this.limits.tolerance);
     this.splitting ??= new Splitting(this.program, scales.unitSteps, this.workspace);
@@ -132,11 +130,7 @@ class Search {
 }
 
 /** Minimises `program` from the weights `start`, or from zero, until the duality gap is within the tolerance. */
-export function* minimize(
-  program: Program,
-  start: Float64Array | undefined,
-  limits: Limits,
-): Task<Solution, ProximalProgress> {
+export function* minimize(program: Program, start: Float64Array | undefined, limits: Limits): Task<Solution, Standing> {
   const deadline = performance.now() + limits.timeLimitMs;
   const record = new Record(program);
   const workspace = new Workspace();
@@ -144,7 +138,7 @@ export function* minimize(
     const search = new Search(program, yield* measureScales(program), limits, record, workspace).run(start);
     let step = search.next();
     for (; !step.done && performance.now() < deadline; step = search.next()) yield step.value;
-    return { status: step.done ? step.value : "timeLimit", weights: record.weights, ...record.progress() };
+    return { status: step.done ? step.value : "timeLimit", ...record.progress() };
   } finally {
     workspace.release();
   }

@@ -6,8 +6,10 @@ import { nonNegativeNumber, readOptions } from "../../tensor/options.js";
 import { runTask, type Task } from "../../tensor/task.js";
 import { solverOptionEntries } from "../options.js";
 import type { LossName } from "./losses.js";
+import type { Solution } from "./minimize.js";
+import type { Standing } from "./record.js";
 import { SampleMerger, type Samples } from "./samples.js";
-import type { Certificate, ProximalProgress } from "./types.js";
+import type { ProximalProgress } from "./types.js";
 import { largestMagnitude, scale } from "./vectors.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
@@ -57,7 +59,7 @@ export function readFactors(value: unknown, name: string, length: number): Float
 }
 
 /** Sample weights, scaled so that their sum cannot overflow. */
-export function readSampleWeights(value: unknown, rows: number): Float64Array {
+function readSampleWeights(value: unknown, rows: number): Float64Array {
   const weights = readFactors(value, "sampleWeights", rows);
   if (largestMagnitude(weights) === 0) throw new RangeError("sampleWeights are all 0; expected one above 0");
   normalize(weights);
@@ -101,7 +103,7 @@ export function readSamples(problem: {
   if (bad >= 0) throw outOfRange(`y[${bad}]`, targets[bad], `a size of at most ${TARGET_RANGE}`);
   const inputUnit = normalize(X.data);
   const targetUnit = normalize(targets);
-  const merger = new SampleMerger(columns);
+  const merger = new SampleMerger(rows, columns);
   for (let i = 0; i < rows; i++) {
     for (let j = 0; j < columns; j++) merger.row[j] = X.data[i * columns + j];
     merger.add(targets[i], weights[i]);
@@ -110,15 +112,15 @@ export function readSamples(problem: {
 }
 
 /** Runs a solve on scaled samples, and tells its progress and its certificate in the caller's units. */
-export function solveInUnits<Result extends Certificate>(
-  task: Task<Result, ProximalProgress>,
+export function solveInUnits(
+  task: Task<Solution, Standing>,
   { targetUnit }: ScaledSamples,
   onProgress?: (progress: ProximalProgress) => void,
-): Result {
+): Solution {
   const inUnits = <Values extends ProximalProgress>(values: Values): Values => ({
     ...values,
     objective: values.objective * targetUnit * targetUnit,
     lowerBound: values.lowerBound * targetUnit * targetUnit,
   });
-  return inUnits(runTask(task, onProgress && ((progress) => onProgress(inUnits(progress)))));
+  return inUnits(runTask(task, onProgress && (({ weights: _, ...progress }) => onProgress(inUnits(progress)))));
 }

@@ -6,6 +6,11 @@ import type { ProximalProgress } from "./types.js";
 
 const { max, min } = Math;
 
+/** Progress, with the best weights. Later steps overwrite them. */
+export interface Standing extends ProximalProgress {
+  weights: Float64Array;
+}
+
 /** The best point and the best bound so far. They start as zero weights and the bound 0. */
 export class Record {
   readonly weights: Float64Array;
@@ -38,9 +43,9 @@ export class Record {
     return this.objective - this.lowerBound <= max(tolerance * this.lowerBound, floor * this.lossAtZero);
   }
 
-  progress(): ProximalProgress {
-    const { objective, iterations } = this;
+  progress(): Standing {
+    const { weights, objective, iterations } = this;
     const lowerBound = min(this.lowerBound, objective);
-    return { objective, lowerBound, gap: objective > 0 ? 1 - lowerBound / objective : 0, iterations };
+    return { weights, objective, lowerBound, gap: objective > 0 ? 1 - lowerBound / objective : 0, iterations };
   }
 }

@@ -1,0 +1,96 @@
+/** The windows of sequences as rows to fit, each with the entry that follows it as its target. */
+import { withRoom } from "../../solvers/proximal/key-index.js";
+import { ENTRIES_PER_YIELD, readLargeTable, type Table } from "../../tensor/arguments.js";
+import type { Task } from "../../tensor/task.js";
+import { Tensor } from "../../tensor/tensor.js";
+import type { Dataset } from "../convex-relu/dataset.js";
+import { columnStatistics, type Scaling, standardScaling } from "../standardize.js";
+import { BinaryWindows } from "./binary-windows.js";
+import { type Encoding, forEachPiece } from "./pieces.js";
+import type { Windows } from "./window.js";
+
+const { min } = Math;
+
+/** Real-valued sequences are copied once, into at most this many cells: 1 GiB. */
+const MAX_CELLS = 2 ** 27;
+
+function countEntries(table: Table): number {
+  let count = 0;
+  for (let sequence = 0; sequence < table.rows; sequence++) count += table.rowLength(sequence);
+  if (count === 0) throw new RangeError(`${table.name} has no entries; expected at least 1`);
+  return count;
+}
+
+function checkCells(table: Table, cells: number): number {
+  if (cells <= MAX_CELLS) return cells;
+  throw new RangeError(`${table.name} come to ${cells} entries with their padding; expected at most ${MAX_CELLS}`);
+}
+
+/** The mean and deviation of all the entries. */
+export function* seriesScaling(table: Table): Task<Scaling> {
+  const entries = new Float64Array(checkCells(table, countEntries(table)));
+  for (let sequence = 0, at = 0; sequence < table.rows; sequence++) {
+    for (let first = 0; first < table.rowLength(sequence); first += ENTRIES_PER_YIELD) {
+      const count = min(ENTRIES_PER_YIELD, table.rowLength(sequence) - first);
+      table.check(sequence, first, count);
+      table.copyRow(sequence, entries, at, first, count);
+      at += count;
+      yield;
+    }
+  }
+  return standardScaling(
+    yield* columnStatistics(yield* readLargeTable(new Tensor(entries, [entries.length, 1]), table.name)),
+  );
+}
+
+/** Equal windows are merged as they stream by, so memory grows only with the distinct ones. */
+function* binaryDataset(table: Table, encoding: Encoding): Task<Dataset> {
+  const observations = countEntries(table);
+  const windows = new BinaryWindows(encoding.layout);
+  let numbers = new Int32Array(0);
+  let multiplicities = new Float64Array(0);
+  let ones = new Float64Array(0);
+  yield* forEachPiece(table, encoding, (piece) => {
+    numbers = withRoom(numbers, piece.count);
+    windows.identify(piece, numbers);
+    multiplicities = withRoom(multiplicities, windows.count);
+    ones = withRoom(ones, windows.count);
+    tally(piece, numbers, multiplicities, ones);
+  });
+  return { ...windows.rowsFrom(0), observations, multiplicities, target: (row) => ones[row] / multiplicities[row] };
+}
+
+function tally(
+  { cells, places, count }: Windows,
+  numbers: Int32Array,
+  multiplicities: Float64Array,
+  ones: Float64Array,
+): void {
+  for (let i = 0; i < count; i++) {
+    multiplicities[numbers[i]]++;
+    ones[numbers[i]] += cells[places[i]];
+  }
+}
+
+/** All the sequences lie in one array of cells, and a window is gathered when it is wanted. */
+function* realDataset(table: Table, encoding: Encoding): Task<Dataset> {
+  const { layout } = encoding;
+  const count = countEntries(table);
+  const starts = new Float64Array(table.rows + 1);
+  for (let i = 0; i < table.rows; i++) starts[i + 1] = starts[i] + layout.cellOf(table.rowLength(i));
+  const cells = new Float64Array(checkCells(table, starts[table.rows]));
+  const places = new Int32Array(count);
+  let next = 0;
+  yield* forEachPiece(table, encoding, (piece) => {
+    const shift = starts[piece.sequence] + layout.cellOf(piece.first) - layout.reach;
+    for (let i = 0; i < piece.count; i++, next++) {
+      places[next] = shift + piece.places[i];
+      cells[places[next]] = piece.cells[piece.places[i]];
+    }
+  });
+  return { ...layout.rowsOf({ cells, places, count }), observations: count, target: (row) => cells[places[row]] };
+}
+
+export function datasetOf(table: Table, encoding: Encoding): Task<Dataset> {
+  return (encoding.loss === "logistic" ? binaryDataset : realDataset)(table, encoding);
+}

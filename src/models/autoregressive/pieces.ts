@@ -1,0 +1,67 @@
+/** Reads sequences a piece at a time, so that neither they nor their windows are ever copied whole. */
+import type { LossName } from "../../solvers/proximal/losses.js";
+import { notBinary } from "../../solvers/proximal/problem.js";
+import type { Table } from "../../tensor/arguments.js";
+import type { Task } from "../../tensor/task.js";
+import type { Scaling } from "../standardize.js";
+import type { Layout, Windows } from "./window.js";
+
+const { ceil, max, min } = Math;
+
+/** About how many inputs the windows of one piece hold. */
+const PIECE_INPUTS = 2 ** 17;
+
+/** How entries become cells. */
+export interface Encoding {
+  layout: Layout;
+  loss: LossName;
+  scaling: Scaling;
+}
+
+/** A stretch of one sequence. The next piece overwrites it. */
+export interface Piece extends Windows {
+  sequence: number;
+  /** The place of its first entry in the sequence. */
+  first: number;
+}
+
+/** Puts `values` in the piece's cells, and returns the index of the first that does not suit the loss, or −1. */
+export function encode({ loss, scaling }: Encoding, values: Float64Array, { cells, places, count }: Windows): number {
+  if (loss === "squared") {
+    const [center, scale] = [scaling.center[0], scaling.scale[0]];
+    for (let i = 0; i < count; i++) cells[places[i]] = (values[i] - center) / scale;
+    return -1;
+  }
+  for (let i = 0; i < count; i++) {
+    // Only 0 and 1 equal their squares, and this test has no branch that depends on which.
+    if (values[i] * values[i] !== values[i]) return i;
+    cells[places[i]] = values[i];
+  }
+  return -1;
+}
+
+/** Checks the sequences of `table`, and visits their pieces in order. */
+export function* forEachPiece(table: Table, encoding: Encoding, visit: (piece: Piece) => void): Task<void> {
+  const { layout } = encoding;
+  let longest = 0;
+  for (let sequence = 0; sequence < table.rows; sequence++) longest = max(longest, table.rowLength(sequence));
+  const capacity = layout.width * ceil(min(longest, PIECE_INPUTS / layout.lags.length) / layout.width);
+  const values = new Float64Array(capacity);
+  const cells = new Float64Array(layout.cellOf(capacity));
+  const places = new Int32Array(capacity);
+  for (let i = 0; i < capacity; i++) places[i] = layout.cellOf(i);
+  for (let sequence = 0; sequence < table.rows; sequence++) {
+    const length = table.rowLength(sequence);
+    for (let first = 0; first < length; first += capacity) {
+      if (first === 0) cells.fill(0, 0, layout.reach);
+      else cells.copyWithin(0, cells.length - layout.reach);
+      const piece = { cells, places, count: min(capacity, length - first), sequence, first };
+      table.check(sequence, first, piece.count);
+      table.copyRow(sequence, values, 0, first, piece.count);
+      const bad = encode(encoding, values, piece);
+      if (bad >= 0) throw notBinary(`${table.name}[${sequence}][${first + bad}]`, values[bad]);
+      visit(piece);
+      yield;
+    }
+  }
+}

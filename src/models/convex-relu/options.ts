@@ -1,0 +1,71 @@
+import * as v from "valibot";
+import { solverOptionEntries } from "../../solvers/options.js";
+import type { LossName } from "../../solvers/proximal/losses.js";
+import { DEFAULT_TOLERANCE, lossOption } from "../../solvers/proximal/problem.js";
+import type { ConvexForm } from "../../solvers/proximal/types.js";
+import { nonNegativeNumber, wholeNumber } from "../../tensor/options.js";
+import { type TrainingOptions, trainingOptionEntries } from "../training.js";
+
+/** One of the three convex programs, or `"nonconvex"`: the ReLU network itself, by gradient descent with weight decay. */
+export type NetworkForm = ConvexForm | "nonconvex";
+
+/** How a two-layer network is fitted. The options of gradient descent apply to each run of it. */
+export interface ConvexReluOptions extends TrainingOptions {
+  /** Default: `"squared"` for `ConvexReluNet` and `"logistic"` for `ConvexAutoregressive`. */
+  loss?: LossName;
+  /** Default: `"exact"` for `ConvexReluNet` and `"relaxed"` for `ConvexAutoregressive`. */
+  form?: NetworkForm;
+  /** The strength of the penalty, on standardised data. The default falls with the square root of the data's size. */
+  beta?: number;
+  /** The hinge form's price of violating the cones. Default: 10 times `beta`. */
+  rho?: number;
+  /** The most gates, or the number of neurons in the non-convex form. Default 100. */
+  gates?: number;
+  /** Whether the gates are fitted to the data before the convex program is solved, or stay as sampled. Default true. */
+  refine?: boolean;
+  /** How the relaxed and hinge forms are solved. The default, `"auto"`, takes mini-batches only for large data. */
+  solver?: "auto" | "proximal" | "minibatch";
+  /** The gap, relative to the objective, at which the convex program counts as solved. Default 1e-6. */
+  tolerance?: number;
+  /** The most milliseconds for the proximal solver. Default: no limit. */
+  timeLimitMs?: number;
+  /** The most iterations for the proximal solver. Default 2,000. */
+  iterationLimit?: number;
+}
+
+type Defaulted = "loss" | "form" | "gates" | "refine" | "solver" | "tolerance" | "timeLimitMs" | "seed";
+
+/** The options, with every default that does not depend on the data. */
+export type ConvexReluSettings = ConvexReluOptions & Required<Pick<ConvexReluOptions, Defaulted>>;
+
+const MAX_GATES = 10_000;
+
+/** The schemas of `ConvexReluOptions`, to spread into a model's own `v.strictObject`. */
+export function convexReluEntries(loss: LossName, form: NetworkForm) {
+  const { onProgress: _, ...limits } = solverOptionEntries(DEFAULT_TOLERANCE);
+  const forms = '"exact", "relaxed", "hinge" or "nonconvex"';
+  return {
+    loss: lossOption(loss),
+    form: v.optional(v.picklist(["exact", "relaxed", "hinge", "nonconvex"], forms), form),
+    beta: v.optional(nonNegativeNumber()),
+    rho: v.optional(nonNegativeNumber()),
+    gates: v.optional(wholeNumber(1, MAX_GATES), 100),
+    refine: v.optional(v.boolean("true or false"), true),
+    solver: v.optional(v.picklist(["auto", "proximal", "minibatch"], '"auto", "proximal" or "minibatch"'), "auto"),
+    ...limits,
+    ...trainingOptionEntries(),
+  };
+}
+
+/** Whether the form's network predicts through its gates, and so is no ReLU network. */
+export function isGatedForm(form: NetworkForm): boolean {
+  return form === "relaxed" || form === "hinge";
+}
+
+/** Refuses options that contradict each other. */
+export function checkSettings<Settings extends ConvexReluSettings>(settings: Settings): Settings {
+  const { form, solver } = settings;
+  const refused = form === "exact" ? "minibatch" : form === "nonconvex" ? "proximal" : undefined;
+  if (solver === refused) throw new RangeError(`options.solver is "${solver}"; expected "auto" for the ${form} form`);
+  return settings;
+}
