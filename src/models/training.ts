@@ -1,5 +1,6 @@
 /** The mini-batch training loop that all models share. */
 import * as v from "valibot";
+import { mul } from "../autodiff/elementwise.js";
 import { valueAndGrad } from "../autodiff/grad.js";
 import { METHODS, type OptimizerName, Stepper } from "../autodiff/rules.js";
 import { scoped, Workspace } from "../tensor/arena.js";
@@ -54,6 +55,8 @@ export interface TrainingJob<Name extends string> {
   parameters: Record<Name, Parameter>;
   /** The number of training rows. */
   rows: number;
+  /** How many times more a row's loss costs than a plain pass through the weights. Default 1. */
+  rowCost?: number;
   epochs: number;
   batchSize: number;
   optimizer: OptimizerName;
@@ -75,6 +78,10 @@ export interface TrainingJob<Name extends string> {
 const VALIDATIONS = 20;
 /** A loss this many times above where it began has diverged, even if it is still finite. */
 const DIVERGED_RATIO = 1e6;
+/** A batch is worked through in pieces whose rows times weights stay below this, which takes some 40 ms. */
+const PIECE_WORK = 1e8;
+const MIN_PIECE_ROWS = 16;
+const MAX_PIECE_ROWS = 4096;
 const NO_FLOOR = Number.NEGATIVE_INFINITY;
 
 /** A schedule that rises over the first 5% of the steps and then falls in a line to zero. */
@@ -98,7 +105,29 @@ function divergence(
   return new RangeError(`training diverged (${sign}); ${advice}`);
 }
 
-/** Trains the parameters and returns their last values. It yields after every step. */
+/** The mean loss of a batch, from those of its pieces. Overwrites `sums` with the gradient. */
+function* sumOverPieces(
+  batch: Int32Array,
+  pieceRows: number,
+  sums: Weights,
+  evaluate: (piece: Int32Array) => { value: Tensor; grad: unknown },
+): Task<number> {
+  for (const sum of Object.values(sums)) sum.data.fill(0);
+  let loss = 0;
+  for (let start = 0; start < batch.length; start += pieceRows) {
+    const piece = batch.subarray(start, start + pieceRows);
+    const share = piece.length / batch.length;
+    scoped(() => {
+      const { value, grad } = evaluate(piece);
+      loss += share * value.item();
+      for (const [name, sum] of Object.entries(sums)) mapInto(sum, Op.Add, sum, mul((grad as Weights)[name], share));
+    });
+    yield;
+  }
+  return loss;
+}
+
+/** Trains the parameters and returns their last values. It yields after every step, and within a large one. */
 export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weights<Name>, FitProgress> {
   const { parameters, rows, epochs, batchSize, learningRate, schedule, random, validate } = job;
   const workspace = new Workspace();
@@ -109,18 +138,30 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
     const steppers = mapValues(weights, ({ shape }) => new Stepper(method, shape, (size) => workspace.zeros(size)));
     const lossAndGradient = valueAndGrad(job.loss);
 
-    const takeStep = (batch: Int32Array, fraction: number): number => {
-      const { value, grad } = lossAndGradient(weights, batch, fraction);
+    const rowWork = (job.rowCost ?? 1) * names.reduce((total, name) => total + weights[name].size, 0);
+    const pieceRows = Math.min(Math.max(Math.floor(PIECE_WORK / rowWork), MIN_PIECE_ROWS), MAX_PIECE_ROWS);
+    let sums: Weights<Name> | undefined;
+
+    const descend = (grad: Weights<Name>, fraction: number): void => {
       const stepSize = learningRate * (schedule?.(fraction) ?? 1);
       for (const name of names) {
         const { rate = 1, decay = 0, floor = NO_FLOOR } = parameters[name];
         const isUniform = typeof floor === "number";
-        const gradient = (grad as Weights<Name>)[name];
-        steppers[name].step(weights[name], gradient, rate * stepSize, decay, isUniform ? floor : NO_FLOOR);
+        steppers[name].step(weights[name], grad[name], rate * stepSize, decay, isUniform ? floor : NO_FLOOR);
         if (!isUniform) mapInto(weights[name], Op.Maximum, weights[name], floor);
       }
+    };
+    const takeStep = (batch: Int32Array, fraction: number): number => {
+      const { value, grad } = lossAndGradient(weights, batch, fraction);
+      descend(grad as Weights<Name>, fraction);
       return value.item();
     };
+    function* takeLargeStep(batch: Int32Array, fraction: number): Task<number> {
+      sums ??= mapValues(weights, ({ shape }) => workspace.zeros(shape));
+      const loss = yield* sumOverPieces(batch, pieceRows, sums, (piece) => lossAndGradient(weights, piece, fraction));
+      descend(sums, fraction);
+      return loss;
+    }
 
     const order = new Int32Array(rows).map((_, row) => row);
     // Batches of nearly equal size, so that no epoch ends with a step on a row or two.
@@ -135,7 +176,9 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
       const index = step % batches;
       if (index === 0) random.shuffle(order);
       const batch = order.subarray(Math.floor((index * rows) / batches), Math.floor(((index + 1) * rows) / batches));
-      const loss = scoped(() => takeStep(batch, (step + 0.5) / steps));
+      const fraction = (step + 0.5) / steps;
+      const loss =
+        batch.length > pieceRows ? yield* takeLargeStep(batch, fraction) : scoped(() => takeStep(batch, fraction));
       checkLoss(loss);
 
       const progress: FitProgress = { fraction: (step + 1) / steps, loss, epoch: (step + 1) / batches };
@@ -145,7 +188,7 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
     }
 
     // No step has yet seen the weights that the last one left.
-    checkLoss(scoped(() => job.loss(weights, order.subarray(0, batchSize), 1).item()));
+    checkLoss(scoped(() => job.loss(weights, order.subarray(0, Math.min(batchSize, pieceRows)), 1).item()));
     const isSound = names.every((name) => Number.isFinite(foldTo([], Op.Add, weights[name]).item()));
     if (!isSound) throw divergence("the weights overflowed", job);
     return mapValues(weights, keep);

@@ -191,8 +191,13 @@ export class Table {
 /** Rows that may differ in length, with no copy. Their entries are not checked: call `check` before `copyRow`. */
 export function openSequences(value: unknown, name: string): Table {
   if (Array.isArray(value)) {
-    const rows = Array.from(value, (row, i) => (isList(row) ? row : vectorEntries(row, `${name}[${i}]`)));
-    return new Table(new Int32Array(rows.map((row) => row.length)), rows.length, rows, name);
+    const rows = value.slice();
+    const lengths = new Int32Array(rows.length);
+    for (let i = 0; i < rows.length; i++) {
+      if (!isList(rows[i])) rows[i] = vectorEntries(rows[i], `${name}[${i}]`);
+      lengths[i] = rows[i].length;
+    }
+    return new Table(lengths, rows.length, rows, name);
   }
   const layout = layoutWithAxes(value, name, 2, "a matrix: an array of rows, or a tensor with two axes");
   return new Table(layout.shape[1], layout.shape[0], layout, name);

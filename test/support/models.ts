@@ -1,5 +1,13 @@
 /** One small case of each kind of model, for the tests of what all models promise. */
-import { IcnnClassifier, IcnnMultiLabel, IcnnRegressor, MlpClassifier, randn } from "convexnet";
+import {
+  ConvexAutoregressive,
+  ConvexReluNet,
+  IcnnClassifier,
+  IcnnMultiLabel,
+  IcnnRegressor,
+  MlpClassifier,
+  randn,
+} from "convexnet";
 
 const X = randn([24, 3], { seed: 1 }).toArray();
 const values = X.map(([a, b, c]) => a * a + b + Math.sin(c));
@@ -13,6 +21,13 @@ const POINTS = [
 ];
 const training = { hidden: [5, 4], epochs: 3, batchSize: 8, learningRate: 0.01, seed: 1 };
 const ofLabels = { predict: [POINTS], predictSoft: [POINTS], energy: [POINTS[0]] };
+const ofSequences = {
+  predict: [[[0, 1, 1, 0, 1]]],
+  logLikelihood: [[[0, 1, 1, 0, 1], [1]]],
+  sample: [{ count: 2, length: 6, prefix: [1], seed: 1 }],
+  forecast: [[0, 1, 1], 2, { levels: [0.1, 0.9] }],
+};
+const convex = { gates: 4, beta: 0.01, seed: 1 };
 
 /** `data` has the arguments of `fit`, and `calls` those of the fitted model's methods. */
 export const MODEL_CASES = [
@@ -38,6 +53,34 @@ export const MODEL_CASES = [
     options: training,
     data: [X, labels],
     calls: { predict: [POINTS], predictSoft: [POINTS] },
+  },
+  {
+    name: "convex-relu",
+    Model: ConvexReluNet,
+    options: { ...convex, loss: "squared", form: "exact" },
+    data: [X, values],
+    calls: { predict: [POINTS], toNetwork: [] },
+  },
+  {
+    name: "convex-relu-hinge",
+    Model: ConvexReluNet,
+    options: { ...convex, loss: "logistic", form: "hinge" },
+    data: [X, bits],
+    calls: { predict: [POINTS] },
+  },
+  {
+    name: "autoregressive",
+    Model: ConvexAutoregressive,
+    options: { ...convex, window: { width: 4, size: 3 } },
+    data: [[bits.slice(0, 16), bits.slice(16)]],
+    calls: ofSequences,
+  },
+  {
+    name: "autoregressive-series",
+    Model: ConvexAutoregressive,
+    options: { window: 2, loss: "squared", form: "nonconvex", epochs: 3 },
+    data: [[values]],
+    calls: ofSequences,
   },
 ];
 

@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { outOfRange, wrongType } from "../../tensor/errors.js";
 import { readOptions } from "../../tensor/options.js";
+import { ConvexAutoregressive } from "../autoregressive/autoregressive.js";
+import { ConvexReluNet } from "../convex-relu/net.js";
 import { IcnnClassifier } from "../icnn/classifier.js";
 import { Icnn } from "../icnn/icnn.js";
 import { MlpClassifier } from "../icnn/mlp.js";
@@ -12,7 +14,8 @@ import { seal, unseal } from "./envelope.js";
 import type { Bytes } from "./safetensors.js";
 
 /** What a model file can hold. */
-export type Saveable = Icnn | IcnnClassifier | IcnnRegressor | IcnnMultiLabel | MlpClassifier;
+export type Saveable =
+  Icnn | IcnnClassifier | IcnnRegressor | IcnnMultiLabel | MlpClassifier | ConvexReluNet | ConvexAutoregressive;
 
 /** A fitted model or an `Icnn` as a safetensors file, with a format version and a checksum. */
 export function saveModel(model: Saveable): Uint8Array<ArrayBuffer> {
@@ -30,7 +33,7 @@ function restore(kind: string, contents: unknown): Saveable {
     readOptions(v.array(v.object({ Wy: storedTensor(-1, -1) })), state, "state");
     return Icnn.fromWeights(state, options);
   }
-  const classes = { IcnnClassifier, IcnnRegressor, IcnnMultiLabel, MlpClassifier };
+  const classes = { IcnnClassifier, IcnnRegressor, IcnnMultiLabel, MlpClassifier, ConvexReluNet, ConvexAutoregressive };
   const found = Object.entries(classes).find(([name]) => name === kind);
   if (found === undefined) throw outOfRange("the file's kind", kind, `Icnn, ${Object.keys(classes).join(", ")}`);
   const model = new found[1](options);

@@ -10,6 +10,7 @@ import type { Weights } from "../training.js";
 import { alike, type Blueprint, storedWeights } from "./blueprint.js";
 import {
   dropout,
+  type Fit,
   fitWeights,
   type NetworkOptions,
   readExamples,
@@ -34,7 +35,7 @@ export interface ClassifierState {
 }
 
 /** What sets one classifier apart from another. */
-export interface ClassifierNetwork {
+export interface ClassifierNetwork extends Pick<Fit, "rowCost"> {
   blueprint(spreads: Float64Array, classes: number): Blueprint;
   /** The mean loss on scaled rows, whose classes are given by number. */
   loss(weights: Weights, x: Tensor, truth: Int32Array, classes: number): Tensor;
@@ -42,8 +43,8 @@ export interface ClassifierNetwork {
   predictSoft(state: ClassifierState, table: Table): Task<Tensor>;
 }
 
-function readData([X, labels]: Data, names: string[], columns?: number): { table: Table; labels: Label[] } {
-  const table = readExamples(X, names[0], columns);
+function* readData([X, labels]: Data, names: string[], columns?: number): Task<{ table: Table; labels: Label[] }> {
+  const table = yield* readExamples(X, names[0], columns);
   return { table, labels: readLabels(labels, names[1], table.rows) };
 }
 
@@ -91,9 +92,10 @@ export abstract class Classifier<Options extends Settled<ClassifierOptions>> ext
     previous,
   }: FitRequest<ClassifierState, Data, unknown>): Task<ClassifierState, FitProgress> {
     const { network, options } = this;
-    const { table, labels } = readData(data, ["X", "labels"], previous?.scaling.center.length);
-    const heldOut = validation && readData(validation, ["validation[0]", "validation[1]"], table.columns);
+    const { table, labels } = yield* readData(data, ["X", "labels"], previous?.scaling.center.length);
+    const heldOut = validation && (yield* readData(validation, ["validation[0]", "validation[1]"], table.columns));
     const classes = previous?.classes ?? classesOf(labels);
+    yield;
     const truth = classIndices(labels, classes);
     const statistics = yield* columnStatistics(table);
     const scaling = previous?.scaling ?? sparseAwareScaling(statistics);
@@ -104,6 +106,7 @@ export abstract class Classifier<Options extends Settled<ClassifierOptions>> ext
       blueprint: network.blueprint(spreadsOf(statistics, scaling), classes.length),
       previous: previous?.weights,
       rows: table.rows,
+      rowCost: network.rowCost,
       steps: 1500,
       maxEpochs: 300,
       random,

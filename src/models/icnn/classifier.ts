@@ -25,6 +25,7 @@ function energyNetwork(options: Options): ClassifierNetwork {
   const isExact = options.lossAugmented === "exact";
   return {
     blueprint: (spreads, classes) => labelBlueprint(architecture, spreads, classes),
+    rowCost: isExact ? 10 : 1,
     loss: (weights, x, truth, classes) => maxMarginLoss(architecture, weights, x, truth, classes, isExact),
     predictSoft({ scaling, classes, weights }, table) {
       const batches = inChunks(table, scaling, (x) => energiesAt(architecture, weights, x));

@@ -2,9 +2,10 @@
 import * as v from "valibot";
 import { mul } from "../../autodiff/elementwise.js";
 import { allocate } from "../../tensor/arena.js";
-import { readTable } from "../../tensor/arguments.js";
+import { readLargeTable } from "../../tensor/arguments.js";
 import { outOfRange } from "../../tensor/errors.js";
 import { wholeNumber } from "../../tensor/options.js";
+import type { Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { tableRows } from "../standardize.js";
 import { range } from "./rows.js";
@@ -87,8 +88,8 @@ export class ColumnRoles {
   }
 
   /** Reads gradient targets. The result gives some of their rows by the first inputs of the network, or by them all. */
-  readGradients(gradients: unknown, rows: number): (batch: Int32Array, scale: Float64Array) => Tensor {
-    const table = readTable(gradients, "gradients", { rows });
+  *readGradients(gradients: unknown, rows: number): Task<(batch: Int32Array, scale: Float64Array) => Tensor> {
+    const table = yield* readLargeTable(gradients, "gradients", { rows });
     const { order, convex, signs } = this;
     if (table.columns === order.length) return (batch, scale) => this.arrange(mul(tableRows(table, batch), scale));
     if (table.columns === convex.length) {

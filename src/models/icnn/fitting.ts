@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { mul } from "../../autodiff/elementwise.js";
 import type { OptimizerName } from "../../autodiff/rules.js";
 import { allocate } from "../../tensor/arena.js";
-import { readTable, type Table } from "../../tensor/arguments.js";
+import { readLargeTable, type Table } from "../../tensor/arguments.js";
 import { nonNegativeNumber, numberWhere, wholeNumber } from "../../tensor/options.js";
 import type { Random } from "../../tensor/random.js";
 import type { Task } from "../../tensor/task.js";
@@ -50,8 +50,8 @@ export function dropoutOption() {
 }
 
 /** Rows to learn from or to score: at least one, with at least one column. */
-export function readExamples(X: unknown, name: string, columns?: number): Table {
-  const table = readTable(X, name, { columns });
+export function* readExamples(X: unknown, name: string, columns?: number): Task<Table> {
+  const table = yield* readLargeTable(X, name, { columns });
   if (table.rows === 0) throw new RangeError(`${name} has 0 rows; expected at least 1`);
   if (table.columns === 0) throw new RangeError(`${name} has 0 columns; expected at least 1`);
   return table;
@@ -86,7 +86,7 @@ export function dropout(share: number, columns: number, random: Random): (matrix
 }
 
 /** What a model gives to `fitWeights`. */
-export interface Fit extends Pick<TrainingJob<string>, "rows" | "random" | "loss" | "validate"> {
+export interface Fit extends Pick<TrainingJob<string>, "rows" | "rowCost" | "random" | "loss" | "validate"> {
   blueprint: Blueprint;
   /** The weights to go on from. Default: random ones. */
   previous: Weights | undefined;

@@ -34,7 +34,8 @@ export function classesOf(labels: Label[]): Label[] {
 /** Each label's place among `classes`. */
 export function classIndices(labels: Label[], classes: Label[]): Int32Array {
   const places = new Map(classes.map((label, place) => [label, place]));
-  return Int32Array.from(labels, (label, i) => {
+  return new Int32Array(labels.length).map((_, i) => {
+    const label = labels[i];
     const place = places.get(label);
     if (place === undefined) throw outOfRange(`labels[${i}]`, label, "one of the fitted classes, under warmStart");
     return place;

@@ -112,8 +112,8 @@ class Surrogate {
   }
 }
 
-function readData([X, t]: Data, names: string[], columns?: number): { table: Table; targets: Float64Array } {
-  const table = readExamples(X, names[0], columns);
+function* readData([X, t]: Data, names: string[], columns?: number): Task<{ table: Table; targets: Float64Array }> {
+  const table = yield* readExamples(X, names[0], columns);
   return { table, targets: readVector(t, names[1], table.rows) };
 }
 
@@ -196,11 +196,12 @@ export class IcnnRegressor extends Model<Options, State, Data, GradientTargets> 
 
   protected *train(request: FitRequest<State, Data, GradientTargets>): Task<State, FitProgress> {
     const { data, validation, previous, extra } = request;
-    const { table, targets } = readData(data, ["X", "t"], previous?.scaling.center.length);
-    const heldOut = validation && readData(validation, ["validation[0]", "validation[1]"], table.columns);
+    const { table, targets } = yield* readData(data, ["X", "t"], previous?.scaling.center.length);
+    const heldOut = validation && (yield* readData(validation, ["validation[0]", "validation[1]"], table.columns));
     const surrogate = new Surrogate(this.options, table.columns);
     const { roles } = surrogate;
-    const gradients = extra.gradients === undefined ? undefined : roles.readGradients(extra.gradients, table.rows);
+    const gradients =
+      extra.gradients === undefined ? undefined : yield* roles.readGradients(extra.gradients, table.rows);
 
     const statistics = yield* columnStatistics(table);
     const scaling = previous?.scaling ?? sparseAwareScaling(statistics);

@@ -1,6 +1,6 @@
 /** Sets of tags, as rows of zeros and ones. */
 import { sum } from "../../autodiff/reductions.js";
-import { type Matrix, readTable, type Table } from "../../tensor/arguments.js";
+import { type Matrix, readLargeTable, type Table } from "../../tensor/arguments.js";
 import { outOfRange } from "../../tensor/errors.js";
 import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
@@ -42,8 +42,8 @@ export function* readTagged(
   columns?: number,
   tagColumns?: number,
 ): Task<Tagged> {
-  const table = readExamples(X, names[0], columns);
-  const tags = readTable(Y, names[1], { rows: table.rows, columns: tagColumns });
+  const table = yield* readExamples(X, names[0], columns);
+  const tags = yield* readLargeTable(Y, names[1], { rows: table.rows, columns: tagColumns });
   if (tags.columns === 0) throw new RangeError(`${names[1]} has 0 columns; expected at least 1`);
   let isAlwaysTagged = true;
   for (const rows of chunks(tags.rows)) {
