@@ -1,7 +1,6 @@
-import { allocate, allocateOwned, scoped, type Workspace } from "../../tensor/arena.js";
+import { allocateOwned, type Workspace } from "../../tensor/arena.js";
 import { Op } from "../../tensor/assembly/codes.js";
 import { copyInto, mapInto } from "../../tensor/elementwise.js";
-import { transposed } from "../../tensor/matmul.js";
 import { copyBlock } from "../../tensor/operand.js";
 import type { Task } from "../../tensor/task.js";
 import { type Tensor, view } from "../../tensor/tensor.js";
@@ -19,12 +18,8 @@ export interface Batch {
   biases: readonly Tensor[];
   /** The objective is f(y) + linear·y. */
   linear?: Tensor;
-  /** For each hidden layer, at least 0: the next layer sees Wz·(z ∘ zScale). */
+  /** For each hidden layer, at least 0: the next layer sees Wz·(z ∘ zScale). All batches have it, or none. */
   zScales?: readonly Tensor[];
-  /** For each layer: it sees Wy·(y ∘ yScale). */
-  yScales?: readonly Tensor[];
-  /** First guesses. */
-  starts?: Tensor;
 }
 
 /** Writes one row of `matrix` into `out`, from index `start` on, and returns `out`. */
@@ -33,23 +28,15 @@ function readRow({ data, offset, shape, stride }: Tensor, row: number, out: Floa
   return out;
 }
 
-/** `matrix` with each column multiplied by its entry in one row of `scales`. */
-function scaleColumns(matrix: Tensor, scales: Tensor | undefined, row: number): Tensor {
-  if (scales === undefined) return matrix;
-  const columns = transposed(matrix);
-  const factors = view(scales, [scales.shape[1], 1], [scales.stride[1], 1], scales.offset + row * scales.stride[0]);
-  return transposed(mapInto(allocate(columns.shape), Op.Mul, columns, factors));
-}
-
 /** Minimises many networks that share their matrices, each exactly, over the simplex or the unit cube. */
 export class BatchMinimizer {
   private readonly network: LayeredNetwork;
   private readonly minimizer: Minimizer;
-  /** The matrices in the heap and by column, once a batch has needed them for scaling. */
-  private unscaled: Matrices[] | undefined;
+  /** Copies of the network's `onward` matrices, once a batch has scaled them. */
+  private unscaled: Tensor[] | undefined;
 
   constructor(
-    private readonly layers: readonly Matrices[],
+    layers: readonly Matrices[],
     activation: Activation,
     domain: "simplex" | "cube",
     private readonly workspace: Workspace,
@@ -59,18 +46,17 @@ export class BatchMinimizer {
   }
 
   /** The minimisers, one a row, and the minima. */
-  *minimize(batch: Batch): Task<{ y: Tensor; values: Float64Array }> {
+  *minimize({ biases, linear, zScales }: Batch): Task<{ y: Tensor; values: Float64Array }> {
     const { network } = this;
-    const { biases, linear, starts } = batch;
     const rows = biases[0].shape[0];
     const y = allocateOwned([rows, network.inputs]);
     const values = new Float64Array(rows);
     const slope = new Float64Array(network.inputs);
     for (let row = 0; row < rows; row++) {
-      if (batch.zScales || batch.yScales || this.unscaled) this.loadScaled(batch, row);
+      if (zScales) this.scaleUnits(zScales, row);
       for (const [layer, bias] of biases.entries()) readRow(bias, row, network.vectors.bias, network.starts[layer]);
       network.setLinear(linear ? readRow(linear, row, slope) : slope);
-      const result = this.minimizer.minimize(LIMITS, starts && readRow(starts, row, new Float64Array(network.inputs)));
+      const result = this.minimizer.minimize(LIMITS);
       if (result.status !== "optimal") {
         throw new RangeError(
           "a row's energy is too large to minimise; expected inputs on the scale of the training data",
@@ -83,18 +69,14 @@ export class BatchMinimizer {
     return { y, values };
   }
 
-  private loadScaled({ zScales, yScales }: Batch, row: number): void {
-    const stored = (matrix: Tensor): Tensor =>
-      copyInto(transposed(this.workspace.zeros(transposed(matrix).shape)), matrix);
-    this.unscaled ??= this.layers.map(({ Wz, Wy }) => ({ Wz: Wz && stored(Wz), Wy: stored(Wy) }));
-    const { network, unscaled } = this;
-    scoped(() =>
-      network.load(
-        unscaled.map(({ Wz, Wy }, layer) => ({
-          Wz: Wz && scaleColumns(Wz, zScales?.[layer - 1], row),
-          Wy: scaleColumns(Wy, yScales?.[layer], row),
-        })),
-      ),
+  private scaleUnits(zScales: readonly Tensor[], row: number): void {
+    const { network, workspace } = this;
+    this.unscaled ??= zScales.map((_, layer) =>
+      copyInto(workspace.zeros(network.onward(layer).shape), network.onward(layer)),
     );
+    for (const [layer, scales] of zScales.entries()) {
+      const column = view(scales, [scales.shape[1], 1], [scales.stride[1], 1], scales.offset + row * scales.stride[0]);
+      mapInto(network.onward(layer), Op.Mul, this.unscaled[layer], column);
+    }
   }
 }

@@ -69,13 +69,18 @@ export class LayeredNetwork implements ConvexFunction {
     this.load(layers);
   }
 
-  /** Takes other weights of the same shapes, and drops the linear term. */
-  load(layers: readonly Matrices[]): void {
-    const { block, inputs, output, starts, parts } = this;
+  /** The Wz that leaves a hidden layer, transposed and in place. */
+  onward(layer: number): Tensor {
+    const { parts } = this;
+    return this.block.matrix(parts[layer].onward, parts[layer].pre.length, parts[layer + 1].pre.length);
+  }
+
+  private load(layers: readonly Matrices[]): void {
+    const { block, inputs, output, starts } = this;
     const { direct, directSize, ownLinear } = this.vectors;
     for (const [layer, { Wz, Wy }] of layers.entries()) {
       copyInto(block.matrix(direct.subarray(starts[layer]), inputs, Wy.shape[0], output + 1), transposed(Wy));
-      if (Wz) copyInto(block.matrix(parts[layer - 1].onward, Wz.shape[1], Wz.shape[0]), transposed(Wz));
+      if (Wz) copyInto(this.onward(layer - 1), transposed(Wz));
     }
     mapInto(block.matrix(directSize, inputs, output + 1), Op.Abs, block.matrix(direct, inputs, output + 1));
     for (let i = 0; i < inputs; i++) ownLinear[i] = direct[i * (output + 1) + output];
@@ -213,14 +218,14 @@ export class LayeredNetwork implements ConvexFunction {
     const ratesOf = (layer: number): Tensor =>
       view(rates, [inputs, parts[layer].pre.length], rates.stride, starts[layer]);
     for (let layer = 0; layer + 1 < parts.length; layer++) {
-      const { slope, onward } = parts[layer];
+      const { slope } = parts[layer];
       const passed = mapInto(
         allocate([inputs, slope.length]),
         Op.Mul,
         ratesOf(layer),
         block.matrix(slope, 1, slope.length),
       );
-      multiplyInto(ratesOf(layer + 1), passed, block.matrix(onward, slope.length, onward.length / slope.length), true);
+      multiplyInto(ratesOf(layer + 1), passed, this.onward(layer), true);
     }
     return rates;
   }

@@ -9,19 +9,15 @@ import { expectClose, LAYOUTS } from "../../support/tensors.js";
 const [ROWS, INPUTS] = [12, 5];
 const layers = plainLayers(new Random(1), INPUTS, [9, 7]);
 const biases = layers.map(({ b }, seed) => LAYOUTS.transposed([ROWS, b.length], seed));
-const extras = {
-  linear: randn([ROWS, INPUTS], { seed: 7 }),
-  starts: randn([ROWS, INPUTS], { seed: 8 }),
-  zScales: [9, 7].map((units) => abs(randn([ROWS, units], { seed: units }))),
-  yScales: layers.map((_, seed) => LAYOUTS.window([ROWS, INPUTS], 20 + seed)),
-};
+const linear = randn([ROWS, INPUTS], { seed: 7 });
+const gated = { biases, linear, zScales: [9, 7].map((units) => abs(LAYOUTS.window([ROWS, units], units))) };
 
 /** One row's network, with its scalings folded into the weights. */
-function layersOfRow({ zScales, yScales }, row) {
+function layersOfRow({ zScales }, row) {
   const scale = (matrix, scales) => matrix?.map((weights) => weights.map((w, j) => w * (scales?.get(row, j) ?? 1)));
   return layers.map(({ Wz, Wy }, layer) => ({
     Wz: scale(Wz, zScales?.[layer - 1]),
-    Wy: scale(Wy, yScales?.[layer]),
+    Wy,
     b: biases[layer].toArray()[row],
   }));
 }
@@ -43,14 +39,14 @@ test.each([
   ["softplus", "simplex"],
   ["softplus", "cube"],
 ])("each row of a batch has its own network's minimum: %s on the %s", (activation, name) => {
-  const batches = [{ biases }, { biases, ...extras }, { biases }];
+  const batches = name === "cube" ? [gated, gated] : [{ biases }, { biases, linear }];
   const domain = name === "cube" ? { lower: 0, upper: 1 } : name;
   for (const [index, { y, values }] of minimizeAll(activation, name, batches).entries()) {
     for (const [row, point] of y.toArray().entries()) {
       const own = layersOfRow(batches[index], row);
-      const linear = batches[index].linear?.toArray()[row];
-      const { value } = Icnn.fromWeights(own, { activation }).minimize({ domain, linear });
-      const atPoint = evaluate({ layers: own, activation }, point) + dot(linear ?? [], point);
+      const slope = batches[index].linear?.toArray()[row];
+      const { value } = Icnn.fromWeights(own, { activation }).minimize({ domain, linear: slope });
+      const atPoint = evaluate({ layers: own, activation }, point) + dot(slope ?? [], point);
       expectClose([values[row], atPoint], [value, value], 1e-8);
     }
   }
