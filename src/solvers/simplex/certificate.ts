@@ -9,7 +9,7 @@
 import { BASIC } from "./core/codes.js";
 import { floats } from "./memory.js";
 import type { Program, Solution } from "./program.js";
-import type { Scaled } from "./scaling.js";
+import type { Units } from "./scaling.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -17,8 +17,8 @@ const INFINITY = Number.POSITIVE_INFINITY;
 const ROUNDING = 1e-13;
 /** An entry of a ray counts as zero if it has cancelled to this share of its terms. */
 const CANCELLED = 1e-9;
-/** In scaled units, an entry of a ray this far below the largest is noise from the solve. */
-const RAY_NOISE = 1e-13;
+/** A ray's entries this far below its largest, in scaled units, may be noise. Ever more go, until the ray holds. */
+const RAY_NOISE = [1e-15, 1e-13, 1e-11, 1e-9, 1e-7];
 
 /** Overwrites the rows' part of `vector` with A times the columns' part. Returns the sum of |terms| of each row. */
 function multiply({ rows, columns, starts, indices, values }: Program, vector: Float64Array): Float64Array {
@@ -53,7 +53,7 @@ function price({ columns, starts, indices, values, cost }: Program, costWeight: 
 }
 
 /** Whether the point is feasible, and whether it and the duals are optimal. Completes both in place. */
-function checkPoint(program: Program, { units, objectiveUnit }: Scaled, solution: Solution, tolerance: number) {
+function checkPoint(program: Program, { units, objectiveUnit }: Units, solution: Solution, tolerance: number) {
   const { rows, columns, cost, lower, upper } = program;
   const { primal, dual, basis } = solution;
   let objective = 0;
@@ -90,15 +90,13 @@ function checkPoint(program: Program, { units, objectiveUnit }: Scaled, solution
     gapRounding += abs(dual[j]) * rounding;
   }
   const isClosed = gap <= tolerance * max(abs(objective), min(objectiveUnit, 1)) + gapRounding;
+
   return { isFeasible, isOptimal: isFeasible && isDualFeasible && isClosed };
 }
 
-/** Whether yᵀr > yᵀA·x for all x and r within their bounds. Completes and normalises the ray in place. */
-function provesInfeasible(program: Program, { units }: Scaled, ray: Float64Array): boolean {
+/** Whether yᵀr > yᵀA·x for all x and r within their bounds. Completes the ray in place. */
+function provesInfeasible(program: Program, ray: Float64Array): boolean {
   const { rows, columns, lower, upper } = program;
-  let largest = 0;
-  for (let j = columns; j < columns + rows; j++) largest = max(largest, abs(ray[j]) * units[j]);
-  const noise = RAY_NOISE * largest;
   for (let j = columns; j < columns + rows; j++) {
     if (ray[j] > 0 ? lower[j] === -INFINITY : upper[j] === INFINITY) ray[j] = 0;
   }
@@ -106,50 +104,57 @@ function provesInfeasible(program: Program, { units }: Scaled, ray: Float64Array
   let margin = 0;
   let size = 0;
   for (let j = 0; j < columns + rows; j++) {
-    if (ray[j] === 0) continue;
     const bound = ray[j] > 0 ? lower[j] : upper[j];
-    const isNoise = j < columns && abs(ray[j]) <= ROUNDING * terms[j] + noise / units[j];
-    if (isNoise || (abs(bound) === INFINITY && abs(ray[j]) <= CANCELLED * terms[j])) continue;
+    const share = abs(bound) === INFINITY ? CANCELLED : ROUNDING;
+    if (abs(ray[j]) <= (j < columns ? share * terms[j] : 0)) continue;
     margin += ray[j] * bound;
     size += abs(bound) * (j < columns ? terms[j] : abs(ray[j]));
   }
-  normalise(ray, columns, columns + rows);
   return margin > 4 * Number.EPSILON * size;
 }
 
-/** Whether the ray lowers the cost and meets no bound. Completes and normalises it in place. */
-function provesUnbounded(program: Program, { units }: Scaled, ray: Float64Array): boolean {
+/** Whether the ray lowers the cost and meets no bound. Completes it in place. */
+function provesUnbounded(program: Program, ray: Float64Array): boolean {
   const { rows, columns, cost, lower, upper } = program;
   const isBlocked = (j: number) => (ray[j] > 0 ? upper[j] < INFINITY : lower[j] > -INFINITY);
-  let largest = 0;
   let slope = 0;
   let size = 0;
   for (let j = 0; j < columns; j++) {
     if (isBlocked(j)) ray[j] = 0;
-    largest = max(largest, abs(ray[j]) / units[j]);
     slope += cost[j] * ray[j];
     size += abs(cost[j] * ray[j]);
   }
   const terms = multiply(program, ray);
   for (let j = columns; j < columns + rows; j++) {
-    if (isBlocked(j) && !(abs(ray[j]) <= CANCELLED * terms[j - columns] + RAY_NOISE * largest * units[j])) return false;
+    if (isBlocked(j) && !(abs(ray[j]) <= CANCELLED * terms[j - columns])) return false;
   }
-  normalise(ray, 0, columns);
   return slope < -ROUNDING * size;
 }
 
-/** Divides `ray` by the largest magnitude among its entries from `first` up to `end`. */
-function normalise(ray: Float64Array, first: number, end: number): void {
+/** Whether the ray proves its status. In place, drops its noise and brings its largest entry to 1. */
+function checkRay(program: Program, { units }: Units, ray: Float64Array, isFarkas: boolean): boolean {
+  const first = isFarkas ? program.columns : 0;
+  const end = isFarkas ? ray.length : program.columns;
+  const scaledSize = (j: number) => abs(isFarkas ? ray[j] * units[j] : ray[j] / units[j]);
   let largest = 0;
+  let largestScaled = 0;
   for (let j = first; j < end; j++) largest = max(largest, abs(ray[j]));
-  for (let j = 0; j < ray.length; j++) ray[j] /= largest;
+  for (let j = first; j < end; j++) {
+    ray[j] /= largest;
+    largestScaled = max(largestScaled, scaledSize(j));
+  }
+  return RAY_NOISE.some((noise) => {
+    for (let j = first; j < end; j++) if (scaledSize(j) < noise * largestScaled) ray[j] = 0;
+    return isFarkas ? provesInfeasible(program, ray) : provesUnbounded(program, ray);
+  });
 }
 
 /** Whether `solution` proves its status. Moves x into its bounds and recomputes what follows from x and y, in place. */
-export function certify(program: Program, scaled: Scaled, solution: Solution, tolerance: number): boolean {
-  const { isFeasible, isOptimal } = checkPoint(program, scaled, solution, tolerance);
+export function certify(program: Program, units: Units, solution: Solution, tolerance: number): boolean {
+  const { isFeasible, isOptimal } = checkPoint(program, units, solution, tolerance);
   const { status, ray } = solution;
   if (ray === undefined) return status === "optimal" && isOptimal;
-  if (status === "infeasible") return provesInfeasible(program, scaled, ray);
-  return isFeasible && provesUnbounded(program, scaled, ray);
+  return status === "infeasible"
+    ? checkRay(program, units, ray, true)
+    : isFeasible && checkRay(program, units, ray, false);
 }

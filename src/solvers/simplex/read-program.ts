@@ -1,5 +1,5 @@
 /** Reads and checks the caller's linear program. */
-import { readBounds, readTable, readVector, vectorEntries } from "../../tensor/arguments.js";
+import { copyBounds, readMatrix, vectorEntries } from "../../tensor/arguments.js";
 import { badNumber, checkCount, outOfRange, wrongType } from "../../tensor/errors.js";
 import { Lines } from "./core/sparse.js";
 import { floats, integers } from "./memory.js";
@@ -7,6 +7,7 @@ import type { Compressed, Program } from "./program.js";
 import type { LinearProgram, SparseMatrix } from "./types.js";
 
 const { isFinite: isFiniteNumber, isInteger } = Number;
+const { min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 /** At this many rows or columns a solve needs several gigabytes. */
 const MAX_LINES = 10_000_000;
@@ -19,8 +20,10 @@ export interface SignedProgram extends Program {
   offset: number;
 }
 
-/** A by columns, and its number of rows. */
-type Columns = [matrix: Compressed, rows: number];
+interface Columns {
+  matrix: Compressed;
+  rows: number;
+}
 
 function checkLines(place: string, count: number, unit: string): void {
   if (count > MAX_LINES) throw new RangeError(`${place} has ${count} ${unit}; expected at most ${MAX_LINES}`);
@@ -32,24 +35,40 @@ function transposed(matrix: Lines, lines: number, width: number): Compressed {
   return result;
 }
 
-function readDense(A: unknown, columns: number): Columns {
-  const table = readTable(A, "A", { columns });
-  const { rows } = table;
-  checkLines("A", rows, "rows");
-  const row = floats(columns);
-  const byRows = new Lines(rows, 2 * (rows + columns));
-  for (let i = 0, written = 0; i < rows; i++) {
-    table.copyRow(i, row);
-    byRows.reserve(written + columns);
-    const { indices, values } = byRows;
-    for (let j = 0; j < columns; j++) {
-      if (row[j] === 0) continue;
-      indices[written] = j;
-      values[written++] = row[j];
-    }
-    byRows.starts[i + 1] = written;
+/** The rows of a dense matrix, of which only the lengths are sure to have been checked. */
+function denseRows(A: unknown, columns: number): ArrayLike<number>[] {
+  if (!Array.isArray(A)) {
+    const { data, shape } = readMatrix(A, "A", { columns });
+    checkLines("A", shape[0], "rows");
+    return Array.from({ length: shape[0] }, (_, i) => data.subarray(i * columns, (i + 1) * columns));
   }
-  return [transposed(byRows, rows, columns), rows];
+  checkLines("A", A.length, "rows");
+  const rows = A.slice();
+  for (let i = 0; i < rows.length; i++) {
+    if (Array.isArray(rows[i]) && rows[i].length === columns) continue;
+    rows[i] = vectorEntries(rows[i], `A[${i}]`);
+    checkCount(`A[${i}]`, rows[i].length, columns, "value");
+  }
+  return rows;
+}
+
+function readDense(A: unknown, columns: number): Columns {
+  const table = denseRows(A, columns);
+  const rows = table.length;
+  const matrix = new Lines(columns, min(rows * columns, 6 * (rows + columns)));
+  for (let j = 0, written = 0; j < columns; j++) {
+    matrix.reserve(written + rows);
+    const { indices, values } = matrix;
+    for (let i = 0; i < rows; i++) {
+      const value = table[i][j];
+      if (value === 0) continue;
+      if (!isFiniteNumber(value)) throw badNumber(`A[${i}][${j}]`, value);
+      indices[written] = i;
+      values[written++] = value;
+    }
+    matrix.starts[j + 1] = written;
+  }
+  return { matrix, rows };
 }
 
 /** Copies `lines` lines with indices below `width`, without their zeros. */
@@ -104,10 +123,9 @@ function readSparse(A: SparseMatrix, columns: number): Columns {
   if (!isInteger(rows) || rows < 0) throw badNumber("A.shape[0]", rows, "a whole number, at least 0");
   if (shape[1] !== columns) throw badNumber("A.shape[1]", shape[1], `${columns}, the length of c`);
   checkLines("A", rows, "rows");
-  return [
-    format === "csc" ? readLines(A, columns, rows) : transposed(readLines(A, rows, columns), rows, columns),
-    rows,
-  ];
+  const matrix =
+    format === "csc" ? readLines(A, columns, rows) : transposed(readLines(A, rows, columns), rows, columns);
+  return { matrix, rows };
 }
 
 /** The error for a value that is none of some strings. */
@@ -132,11 +150,16 @@ export function readProgram(problem: LinearProgram): SignedProgram {
   const { sense = "min", offset = 0, A = [], rowLower, rowUpper, colLower, colUpper } = problem;
   if (sense !== "min" && sense !== "max") throw notOneOf("sense", sense, '"min" or "max"');
   if (!isFiniteNumber(offset)) throw badNumber("offset", offset);
-  const cost = readVector(problem.c, "c");
-  const columns = cost.length;
+  const sign = sense === "max" ? -1 : 1;
+  const c = vectorEntries(problem.c, "c");
+  const columns = c.length;
   checkLines("c", columns, "values");
-  if (sense === "max") for (let j = 0; j < columns; j++) cost[j] = -cost[j];
-  const [{ starts, indices, values }, rows] = isSparse(A) ? readSparse(A, columns) : readDense(A, columns);
+  const cost = floats(columns);
+  for (let j = 0; j < columns; j++) {
+    if (!isFiniteNumber(c[j])) throw badNumber(`c[${j}]`, c[j]);
+    cost[j] = sign * c[j];
+  }
+  const { matrix, rows } = isSparse(A) ? readSparse(A, columns) : readDense(A, columns);
 
   const lower = floats(columns + rows);
   const upper = floats(columns + rows);
@@ -144,9 +167,10 @@ export function readProgram(problem: LinearProgram): SignedProgram {
     lower[j] = j < columns ? 0 : -INFINITY;
     upper[j] = INFINITY;
   }
-  if (colLower !== undefined) lower.set(readBounds(colLower, "colLower", columns, -INFINITY));
-  if (colUpper !== undefined) upper.set(readBounds(colUpper, "colUpper", columns, INFINITY));
-  if (rowLower !== undefined) lower.set(readBounds(rowLower, "rowLower", rows, -INFINITY), columns);
-  if (rowUpper !== undefined) upper.set(readBounds(rowUpper, "rowUpper", rows, INFINITY), columns);
-  return { rows, columns, starts, indices, values, cost, lower, upper, sign: sense === "max" ? -1 : 1, offset };
+  if (colLower !== undefined) copyBounds(colLower, "colLower", columns, -INFINITY, lower, 0);
+  if (colUpper !== undefined) copyBounds(colUpper, "colUpper", columns, INFINITY, upper, 0);
+  if (rowLower !== undefined) copyBounds(rowLower, "rowLower", rows, -INFINITY, lower, columns);
+  if (rowUpper !== undefined) copyBounds(rowUpper, "rowUpper", rows, INFINITY, upper, columns);
+  const { starts, indices, values } = matrix;
+  return { rows, columns, starts, indices, values, cost, lower, upper, sign, offset };
 }

@@ -24,13 +24,16 @@ function powerOfTwo(exponent: number): number {
   return word.getFloat64(0, true);
 }
 
-/** A program in units in which its numbers are near 1. All units are powers of two, so nothing is rounded. */
-export interface Scaled {
-  program: Program;
+/** The units in which a program's numbers are near 1. All are powers of two, so nothing is rounded. */
+export interface Units {
   /** By variable: the original value of a scaled 1. */
   units: Float64Array;
   /** The original value of a scaled objective of 1. */
   objectiveUnit: number;
+}
+
+export interface Scaled extends Units {
+  program: Program;
 }
 
 /**

@@ -1,13 +1,17 @@
 import { Budget } from "./budget.js";
 import { certify } from "./certificate.js";
 import { AT_LOWER } from "./core/codes.js";
+import { isTiny, plainUnits, solveDense } from "./dense-simplex.js";
 import { floats, integers } from "./memory.js";
+import { solvePresolved } from "./presolve/presolve.js";
 import type { Program, Solution } from "./program.js";
 import { runSimplex } from "./run-simplex.js";
 import { scale, unscale } from "./scaling.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 export const DEFAULT_TOLERANCE = 1e-7;
+/** With fewer rows, presolve costs more than it saves. */
+const PRESOLVE_ROWS = 40;
 
 /** One way to solve a program. */
 interface Attempt {
@@ -50,15 +54,25 @@ export function solveProgram(
     const basis = integers(variables).fill(AT_LOWER, 0, program.columns);
     return { status: "infeasible", primal: floats(variables), dual: floats(variables), basis, ray: undefined };
   }
+  if (start === undefined && isTiny(program)) {
+    const solution = solveDense(program, budget);
+    if (certify(program, plainUnits(), solution, tolerance) || budget.stopReason !== undefined) return solution;
+  }
+  return solveSparse(program, start, tolerance, budget);
+}
+
+function solveSparse(program: Program, start: Int32Array | undefined, tolerance: number, budget: Budget): Solution {
   let basis = start;
   for (let tried = 0; ; tried++) {
     const { scalingPasses, largestBound, strictness, resumes } = ATTEMPTS[tried];
     const scaled = scale(program, scalingPasses, largestBound);
     const working = strictness * Math.min(tolerance, DEFAULT_TOLERANCE);
-    const solution = runSimplex(scaled.program, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
+    const solve = (part: Program) => runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
+    const presolves = basis === undefined && program.rows >= PRESOLVE_ROWS;
+    const solution = presolves ? solvePresolved(scaled.program, solve) : solve(scaled.program);
     unscale(solution, scaled);
     if (certify(program, scaled, solution, tolerance)) return solution;
-    if (solution.status === "timeLimit" || solution.status === "iterationLimit") return solution;
+    if (budget.stopReason !== undefined) return solution;
     if (tried === ATTEMPTS.length - 1) return { ...solution, status: "numericalTrouble", ray: undefined };
     basis = solution.basis;
   }

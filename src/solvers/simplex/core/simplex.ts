@@ -11,8 +11,12 @@ const { abs, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 /** Each method removes what the other's perturbation left. If they take more turns than this, they are undoing it. */
 const MAX_TURNS = 12;
+/** With this many dual violations to each primal one, it is quicker to mend those first and go on by the primal method. */
+const NEARLY_FEASIBLE = 9;
 /** In phase 1 a free variable gets this wide a box, so that it enters the basis early. */
 const FREE_BOX = 1000;
+/** Phase 1 has found an improving ray if its objective is below minus this, which the tolerances cannot explain. */
+const CLEAR_SLOPE = 1e-2;
 /** The share of the terms of a sum that rounding can account for. */
 const ROUNDING = 1e-14;
 
@@ -22,6 +26,8 @@ export class Simplex {
   private readonly dual: DualSimplex;
   private readonly primal: PrimalSimplex;
   private readonly pivotCount: PivotCount;
+  /** Whether the job's `ray` holds an improving direction, so that any feasible point proves it unbounded. */
+  private hasDirection: boolean = false;
 
   constructor(
     private readonly job: Job,
@@ -53,9 +59,15 @@ export class Simplex {
   private takeTurns(): int {
     const { tableau, dual, primal } = this;
     const { isWarm } = this.job;
-    if (isWarm) tableau.computePrimal();
-    let isFeasible = isWarm && this.isPrimalFeasible();
-    if (!isFeasible && this.needsPhaseOne() && this.runPhaseOne() === STOPPED) return STOPPED;
+    const dualViolations = this.countDualViolations();
+    let isFeasible = false;
+    if (isWarm || dualViolations > 0) {
+      tableau.computePrimal();
+      const primalViolations = this.countPrimalViolations();
+      const prefersDual = dualViolations > 0 && NEARLY_FEASIBLE * (primalViolations - 1) >= dualViolations;
+      if (prefersDual && this.runPhaseOne() === STOPPED) return STOPPED;
+      isFeasible = primalViolations === 0;
+    }
     for (let turn = 0; turn < MAX_TURNS; turn++) {
       if (!isFeasible) {
         let status = dual.run();
@@ -64,19 +76,21 @@ export class Simplex {
         if (status !== OPTIMAL) return status;
       } else if (this.isDualFeasible()) {
         return OPTIMAL;
+      } else if (this.hasDirection) {
+        return UNBOUNDED;
       } else {
         const status = primal.run();
         this.restoreBounds();
         if (status !== OPTIMAL && status !== UNBOUNDED) return status;
         if (status === UNBOUNDED) {
+          this.writeImprovingRay();
           tableau.computePrimal();
-          if (this.isPrimalFeasible()) return status;
         }
         tableau.computeDual();
         dual.reset();
       }
       tableau.refinePrimal();
-      isFeasible = this.isPrimalFeasible();
+      isFeasible = this.countPrimalViolations() === 0;
     }
     // The certificate decides whether what is left matters.
     return OPTIMAL;
@@ -99,10 +113,11 @@ export class Simplex {
     tableau.computeDual();
   }
 
-  private isPrimalFeasible(): boolean {
+  private countPrimalViolations(): int {
     const { tableau } = this;
-    for (let p = 0; p < tableau.rows; p++) if (tableau.primalViolation(p) > this.dual.primalTolerance) return false;
-    return true;
+    let count = 0;
+    for (let p = 0; p < tableau.rows; p++) if (tableau.primalViolation(p) > this.dual.primalTolerance) count++;
+    return count;
   }
 
   private isDualFeasible(): boolean {
@@ -111,23 +126,24 @@ export class Simplex {
     return true;
   }
 
-  /** Whether some reduced cost has the wrong sign, with no other bound to flip to. */
-  private needsPhaseOne(): boolean {
+  /** The number of reduced costs that have the wrong sign, with no other bound to flip to. */
+  private countDualViolations(): int {
+    let count = 0;
     const { tableau } = this;
     const { lower, upper } = this.job;
     for (let j = 0; j < tableau.variables; j++) {
-      if (tableau.dualViolation(j) > this.job.tolerance && upper[j] - lower[j] === INFINITY) return true;
+      if (tableau.dualViolation(j) > this.job.tolerance && upper[j] - lower[j] === INFINITY) count++;
     }
-    return false;
+    return count;
   }
 
   /**
-   * Minimises the sum of dual violations, as the same program with small boxes for bounds (Fourer, 1994). Whatever
-   * violation remains is shifted away by the dual method, and shows as a ray in the primal method.
+   * Minimises the sum of dual violations, as the same program with small boxes for bounds (Fourer, 1994). Its points
+   * are the program's rays. Whatever violation remains is shifted away by the dual method.
    */
   private runPhaseOne(): int {
     const { tableau } = this;
-    const { lower, upper } = this.job;
+    const { lower, upper, cost, ray } = this.job;
     for (let j = 0; j < tableau.variables; j++) {
       const width = lower[j] === -INFINITY && upper[j] === INFINITY ? FREE_BOX : 1;
       tableau.lower[j] = lower[j] === -INFINITY ? -width : 0;
@@ -135,6 +151,12 @@ export class Simplex {
     }
     tableau.applyBounds();
     const status = this.dual.run();
+    let slope: number = 0;
+    for (let j = 0; j < tableau.variables; j++) {
+      ray[j] = this.valueOf(j);
+      if (j < tableau.columns) slope += cost[j] * ray[j];
+    }
+    this.hasDirection = status === OPTIMAL && slope < -CLEAR_SLOPE;
     this.restoreBounds();
     tableau.computeDual();
     if (status === STOPPED) this.restoreCosts();
@@ -147,8 +169,8 @@ export class Simplex {
     const { lower, upper } = this.job;
     const { blocked } = this.dual;
     const { starts, indices, values } = tableau.matrix;
-    const multipliers = this.job.ray;
-    this.writeMultipliers();
+    const multipliers = this.job.dual;
+    this.writeMultipliers(multipliers);
     let terms: number = 0;
     for (let j = 0; j < tableau.variables; j++) {
       const value = this.valueOf(j);
@@ -171,8 +193,7 @@ export class Simplex {
     return position < 0 ? this.tableau.values[variable] : this.tableau.basicValues[position];
   }
 
-  private writeMultipliers(): void {
-    const { ray } = this.job;
+  private writeMultipliers(ray: Float64Array): void {
     const { columns, inverseRow, basicValues, basicUpper } = this.tableau;
     const sign = basicValues[this.dual.blocked] > basicUpper[this.dual.blocked] ? 1 : -1;
     ray.fill(0, 0, ray.length);
@@ -183,6 +204,7 @@ export class Simplex {
     const { ray } = this.job;
     const { basic, pivotColumn, reducedCosts } = this.tableau;
     const { unblocked } = this.primal;
+    this.hasDirection = true;
     ray.fill(0, 0, ray.length);
     ray[unblocked] = reducedCosts[unblocked] < 0 ? 1 : -1;
     for (let k = 0; k < pivotColumn.count; k++) {
@@ -193,9 +215,8 @@ export class Simplex {
   private writeSolution(status: int): void {
     const { variables, positions, moves, reducedCosts } = this.tableau;
     const { primal, dual, basis } = this.job;
-    if (status === INFEASIBLE) this.writeMultipliers();
-    else if (status === UNBOUNDED) this.writeImprovingRay();
-    else if (status !== OPTIMAL) this.tableau.computePrimal();
+    if (status === INFEASIBLE) this.writeMultipliers(this.job.ray);
+    else if (status !== OPTIMAL && status !== UNBOUNDED) this.tableau.computePrimal();
     for (let j = 0; j < variables; j++) {
       primal[j] = this.valueOf(j);
       dual[j] = reducedCosts[j];
