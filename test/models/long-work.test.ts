@@ -61,7 +61,9 @@ describe.each(MODEL_CASES)("$name", ({ Model, options, data, calls }) => {
       expect(() => model.fit(...otherData, throwing)).toThrow(reason);
     }
     await expect(model.fitAsync(...otherData, { signal: AbortSignal.abort(reason) })).rejects.toBe(reason);
-    await expect(model.fitAsync([...data[0].slice(1), [0, 1, Number.NaN]], ...data.slice(1), { warmStart })).rejects.toThrow(/NaN/);
+    await expect(
+      model.fitAsync([...data[0].slice(1), [0, 1, Number.NaN]], ...data.slice(1), { warmStart }),
+    ).rejects.toThrow(/NaN/);
     expect(behaviour(model, calls)).toEqual(expected);
     expect(fitted(data)).toEqual(expected);
   });

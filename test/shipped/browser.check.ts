@@ -54,7 +54,13 @@ test.each([
   ["a policy that allows WebAssembly but not eval", "main.js", policy("'self' 'wasm-unsafe-eval'"), "simd", 1],
   ["a policy that refuses WebAssembly", "main.js", policy("'self'"), "js", 1],
   ["an ordinary worker has one thread", "starter.js", {}, "simd", 1],
-  ["an isolated worker has threads", "starter.js", ISOLATED, "simd", 2],
+  [
+    "an isolated worker has threads",
+    "starter.js",
+    { ...ISOLATED, ...policy("'self' 'wasm-unsafe-eval'; worker-src 'self' blob:") },
+    "simd",
+    2,
+  ],
   [
     "an isolated worker that may start no others",
     "starter.js",

@@ -1,11 +1,17 @@
 /** A user's program that calls each part of the library once. It is also compiled under strict TypeScript. */
 import {
+  ConvexAutoregressive,
+  ConvexReluNet,
   engineInfo,
   formatMps,
   grad,
+  IcnnClassifier,
+  IcnnRegressor,
+  loadModel,
   matmul,
   parseMps,
   randn,
+  saveModel,
   softplus,
   solveGroupLasso,
   solveLp,
@@ -27,10 +33,17 @@ export async function tour() {
     rowUpper: [4, 6],
     colUpper: [3, null],
   };
+  const surrogate = await new IcnnRegressor({ hidden: [8, 8], epochs: 5 }).fitAsync(X, y);
+  const classifier = new IcnnClassifier({ hidden: [8, 8], epochs: 5 }).fit(X, labels);
+  const series = new ConvexAutoregressive({ window: 3 }).fit([y.map((value) => Number(value > 1.5))]);
   const answers = {
     gradient: grad((w: Tensor) => sum(softplus(matmul(X, w))))(randn([3, 5])).get(1, 2),
     lp: solveLp(parseMps(formatMps(program))).objective,
     lasso: solveGroupLasso({ X, y, loss: "squared", beta: 0.01, groups: [[0, 1], [2]] }).objective,
+    surrogate: loadModel(saveModel(surrogate), IcnnRegressor).energy().minimize({ domain: surrogate.inputRange }).value,
+    classifier: classifier.energy(rows[0]).minimize({ domain: "simplex" }).value,
+    network: new ConvexReluNet({ gates: 6, beta: 0.01 }).fit(X, y).report.objective,
+    series: series.logLikelihood([[0, 1, 1, 0]])[0],
   };
   return { engine: engineInfo(), answers };
 }

@@ -1,0 +1,74 @@
+/** Fits the autoregressive model to digits, unless it has been fitted with this window, and samples from it. */
+import { ConvexAutoregressive, type FitProgress } from "convexnet";
+import type { Picture, Update, WindowName } from "./messages.js";
+
+const SIDE = 28;
+const PIXELS = SIDE * SIDE;
+/** The sheet has this many images each way: one row of real digits, then samples. */
+const IMAGES = 5;
+const GUTTER = 2;
+/** Few gates and few epochs, so that a phone is done in seconds. */
+const OPTIONS = {
+  nearest: { window: { width: SIDE, size: 24 }, gates: 32, solver: "minibatch", epochs: 3 },
+  previous: { window: 10, gates: 16 },
+} as const;
+const CAPTIONS = {
+  nearest: "The pale row is real. The samples have pen strokes, but 24 pixels never show a whole digit.",
+  previous: "The pale row is real. The samples are dashes, since 10 pixels do not reach the row above.",
+};
+
+let fitted: { window: WindowName; model: ConvexAutoregressive } | undefined;
+
+/** One row of 0 and 1 a digit. The file has eight pixels a byte. */
+async function fetchDigits(): Promise<Uint8Array[]> {
+  const response = await fetch("digits.bin");
+  if (!response.ok) throw new Error(`the digits could not be loaded (status ${response.status})`);
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  const pixels = new Uint8Array(8 * bytes.length).map((_, i) => (bytes[i >> 3] >> (i & 7)) & 1);
+  return Array.from({ length: pixels.length / PIXELS }, (_, i) => pixels.subarray(i * PIXELS, (i + 1) * PIXELS));
+}
+
+/** Real digits are paler than samples, and each image has a faint ground. */
+function sheet(real: ArrayLike<number>[], samples: ArrayLike<number>[]): Picture {
+  const cell = SIDE + GUTTER;
+  const side = IMAGES * cell + GUTTER;
+  const values = new Float32Array(side * side);
+  for (const [i, image] of [...real, ...samples].entries()) {
+    const corner = (GUTTER + Math.floor(i / IMAGES) * cell) * side + GUTTER + (i % IMAGES) * cell;
+    const ink = i < real.length ? 0.45 : 1;
+    for (let k = 0; k < PIXELS; k++) values[corner + Math.floor(k / SIDE) * side + (k % SIDE)] = image[k] ? ink : 0.07;
+  }
+  return { side, values };
+}
+
+/** Reports the mean loss of each fiftieth of the fit. */
+function progressReporter(count: number, report: (update: Update) => void): (progress: FitProgress) => void {
+  let [shown, total, steps] = [0, 0, 0];
+  return ({ fraction, loss }) => {
+    total += loss;
+    steps++;
+    const percent = 2 * Math.floor(50 * fraction);
+    if (percent === shown) return;
+    report({ text: `Learning from ${count} digits: ${percent}%`, measure: total / steps });
+    [shown, total, steps] = [percent, 0, 0];
+  };
+}
+
+export async function* sampleDigits(
+  { window, seed }: { window: WindowName; seed: number },
+  signal: AbortSignal,
+  report: (update: Update) => void,
+): AsyncIterable<Update> {
+  const digits = await fetchDigits();
+  const real = digits.slice(0, IMAGES);
+  if (fitted?.window !== window) {
+    yield { picture: sheet(real, []) };
+    const onProgress = progressReporter(digits.length, report);
+    fitted = {
+      window,
+      model: await new ConvexAutoregressive(OPTIONS[window]).fitAsync(digits, { signal, onProgress }),
+    };
+  }
+  const samples = fitted.model.sample({ count: IMAGES * (IMAGES - 1), length: PIXELS, seed });
+  yield { picture: sheet(real, samples.toArray<number[][]>()), text: CAPTIONS[window] };
+}
