@@ -80,7 +80,7 @@ export class Icnn {
    * (default 1e-9) relative to the value.
    */
   minimize(problem?: MinimizeProblem, options?: SolverOptions<MinimizeProgress>): Minimum {
-    const { domain, linear, start } = readProblem(problem, this.inputs, ["domain", "linear", "warmStart"]);
+    const { domain, linear, start } = readProblem(problem, this.inputs, "minimize");
     limitsSchema ??= v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE));
     const limits = readOptions(limitsSchema, options);
     const workspace = new Workspace();
@@ -104,7 +104,7 @@ export class Icnn {
         "ReLU or leaky ReLU, since only those give a linear program",
       );
     }
-    const { domain, linear } = readProblem(problem, this.inputs, ["domain", "linear"]);
+    const { domain, linear } = readProblem(problem, this.inputs, "toLp");
     return networkProgram(this.layers, negativeSlope, domain, linear);
   }
 

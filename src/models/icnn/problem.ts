@@ -8,6 +8,8 @@ import { readOptions } from "../../tensor/options.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';
+const DOMAIN_KEYS = ["lower", "upper", "A", "rowLower", "rowUpper"] as const;
+const PROBLEM_KEYS = { minimize: ["domain", "linear", "warmStart"], toLp: ["domain", "linear"] } as const;
 
 /** The points with `lower ≤ y ≤ upper` and `rowLower ≤ A·y ≤ rowUpper`. What is left out, null or infinite is no bound. */
 export interface Constraints {
@@ -34,10 +36,18 @@ export interface MinimizeProblem extends IcnnProblem {
   warmStart?: { y: Vector };
 }
 
+/** Made on first use, since making them takes a good share of a small minimisation. */
+const schemas = new Map<readonly string[], v.GenericSchema>();
+
 /** Refuses unknown keys, and leaves the values to their own readers. */
-function readKeys<Key extends string>(value: unknown, name: string, keys: Key[]): Partial<Record<Key, unknown>> {
-  const entries = Object.fromEntries(keys.map((key) => [key, v.optional(v.unknown())]));
-  return readOptions(v.strictObject(entries, "an object"), value, name) as Partial<Record<Key, unknown>>;
+function readKeys<Key extends string>(
+  value: unknown,
+  name: string,
+  keys: readonly Key[],
+): Partial<Record<Key, unknown>> {
+  if (!schemas.has(keys))
+    schemas.set(keys, v.strictObject(v.entriesFromList(keys, v.optional(v.unknown())), "an object"));
+  return readOptions(schemas.get(keys) as v.GenericSchema, value, name) as Partial<Record<Key, unknown>>;
 }
 
 function readSide(value: unknown, name: string, length: number, unbounded: number): Float64Array {
@@ -49,7 +59,7 @@ function readSide(value: unknown, name: string, length: number, unbounded: numbe
 function readDomain(value: unknown, inputs: number): Polytope {
   if (value === "simplex") return Polytope.simplex(inputs);
   if (typeof value === "string") throw outOfRange("domain", value, DOMAINS);
-  const given = readKeys(value, "domain", ["lower", "upper", "A", "rowLower", "rowUpper"]);
+  const given = readKeys(value, "domain", DOMAIN_KEYS);
   if (given.A === undefined && (given.rowLower ?? given.rowUpper ?? undefined) !== undefined) {
     throw wrongType("domain.A", given.A, "the matrix whose rows rowLower and rowUpper bound");
   }
@@ -78,9 +88,9 @@ function readStart(value: unknown, inputs: number): Float64Array | undefined {
 export function readProblem(
   value: unknown,
   inputs: number,
-  keys: (keyof MinimizeProblem)[],
+  method: keyof typeof PROBLEM_KEYS,
 ): { domain: Polytope; linear: Float64Array; start: Float64Array | undefined } {
-  const { domain, linear, warmStart } = readKeys(value, "problem", keys);
+  const { domain, linear, warmStart } = readKeys(value, "problem", PROBLEM_KEYS[method]);
   return {
     domain: readDomain(domain, inputs),
     linear: linear === undefined ? new Float64Array(inputs) : readVector(linear, "linear", inputs),

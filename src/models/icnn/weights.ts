@@ -37,8 +37,9 @@ function readFilled(value: unknown, name: string, rows?: number, columns?: numbe
 
 function readNonNegative(value: unknown, name: string, rows: number | undefined, columns: number): Tensor {
   const matrix = readFilled(value, name, rows, columns);
-  const bad = matrix.data.findIndex((weight) => weight < 0);
-  if (bad < 0) return matrix;
+  let bad = 0;
+  while (bad < matrix.size && matrix.data[bad] >= 0) bad++;
+  if (bad === matrix.size) return matrix;
   const place = `${name}[${Math.floor(bad / columns)}][${bad % columns}]`;
   throw outOfRange(place, matrix.data[bad], "at least 0, which makes the network convex");
 }

@@ -1,6 +1,8 @@
 import type { Workspace } from "../../tensor/arena.js";
+import { Op } from "../../tensor/assembly/codes.js";
 import { engine } from "../../tensor/engine.js";
-import { plainRowKernels, type RowKernels } from "../../tensor/kernels/plain-rows.js";
+import type { Kernels } from "../../tensor/kernels/kernels.js";
+import { plainKernels } from "../../tensor/kernels/plain.js";
 import { Tensor } from "../../tensor/tensor.js";
 
 const { abs } = Math;
@@ -10,38 +12,66 @@ const MAX_SIZE = 2 ** 28;
 
 /** `factors` and `norms` have an entry for each row of a matrix, and the others for each column. */
 type Scratch = Record<"factors" | "spare" | "weights" | "norms", Float64Array>;
+type Rooms = Record<"list" | "roomUp" | "roomDown", Float64Array>;
 
 function indexOf(vector: Float64Array): number {
   return vector.byteOffset >>> 3;
 }
 
 /**
- * Named vectors, all zeros at first, on which the row kernels work in place: in the kernels' heap, or in one ordinary
+ * Named vectors, all zeros at first, on which the kernels work in place: in the kernels' heap, or in one ordinary
  * array if that is full. The methods take these vectors or parts of them. A matrix is a vector, row after row.
  */
 export class Block<Name extends string> {
   readonly vectors = {} as Record<Name, Float64Array>;
-  private readonly kernels: RowKernels;
+  private readonly kernels: Kernels;
   private readonly isInHeap: boolean;
+  /** Holds the number that `map` is given. */
+  private readonly cell: Float64Array;
 
   constructor(workspace: Workspace, lengths: Record<Name, number>) {
-    const entries = Object.entries(lengths) as [Name, number][];
-    const size = entries.reduce((total, [, length]) => total + length + (length & 1), 0);
+    let size = 2;
+    for (const name in lengths) size += lengths[name] + (lengths[name] & 1);
     if (size > MAX_SIZE)
       throw new RangeError(`the problem needs a table of ${size} numbers; expected at most ${MAX_SIZE}`);
     const { data, address } = workspace.zeros([size]);
     this.isInHeap = address >= 0;
-    this.kernels = this.isInHeap ? engine().kernels : plainRowKernels(data);
-    let start = 0;
-    for (const [name, length] of entries) {
-      this.vectors[name] = data.subarray(start, start + length);
-      start += length + (length & 1);
+    this.kernels = this.isInHeap ? engine().kernels : plainKernels(data);
+    this.cell = data.subarray(0, 1);
+    let start = 2;
+    for (const name in lengths) {
+      this.vectors[name] = data.subarray(start, start + lengths[name]);
+      start += lengths[name] + (lengths[name] & 1);
     }
   }
 
   /** The start of a vector as a tensor, with `step` between its rows. */
   matrix(vector: Float64Array, rows: number, columns: number, step = columns): Tensor {
     return new Tensor(vector, [rows, columns], [step, 1], 0, this.isInHeap ? indexOf(vector) : -1);
+  }
+
+  /** out ← op(a, b), entry by entry. */
+  map(out: Float64Array, op: Op, a: Float64Array, b: Float64Array | number = a): void {
+    const isNumber = typeof b === "number";
+    if (isNumber) this.cell[0] = b;
+    this.kernels.map(
+      op,
+      1,
+      out.length,
+      indexOf(out),
+      0,
+      indexOf(a),
+      0,
+      1,
+      indexOf(isNumber ? this.cell : b),
+      0,
+      isNumber ? 0 : 1,
+    );
+  }
+
+  /** Lists each j from `first` up to `end` for which step·xⱼ ≥ roomUpⱼ or −step·xⱼ ≥ roomDownⱼ, and returns how many. */
+  listCrossings(first: number, end: number, step: number, x: Float64Array, { list, roomUp, roomDown }: Rooms): number {
+    return this.kernels.listCrossings(first, end, indexOf(list), step, indexOf(x), indexOf(roomUp), indexOf(roomDown));
   }
 
   /** out ← out + factor·x. */
@@ -92,12 +122,11 @@ export class Block<Name extends string> {
   /** Gauss and Jordan's step: `row` gets 1 in `column`, and the other rows exactly 0. Updates `norms` as `addToRows`. */
   eliminate(matrix: Float64Array, row: number, column: number, { factors, spare, weights, norms }: Scratch): void {
     const columns = spare.length;
-    const start = row * columns;
-    const scale = 1 / matrix[start + column];
-    for (let j = 0; j < columns; j++) spare[j] = scale * matrix[start + j];
+    const own = matrix.subarray(row * columns, (row + 1) * columns);
+    this.map(spare, Op.Mul, own, 1 / own[column]);
     spare[column] = 1;
     for (let i = 0; i < factors.length; i++) factors[i] = -matrix[i * columns + column];
-    matrix.fill(0, start, start + columns);
+    own.fill(0);
     factors[row] = 1;
     this.addToRows(matrix, factors, spare, weights, norms);
   }

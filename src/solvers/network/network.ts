@@ -3,11 +3,11 @@ import { Op } from "../../tensor/assembly/codes.js";
 import { copyInto, mapInto } from "../../tensor/elementwise.js";
 import { multiplyInto, transposed } from "../../tensor/matmul.js";
 import { type Tensor, view } from "../../tensor/tensor.js";
-import { Block } from "../convex/block.js";
+import { Block, sizeDot } from "../convex/block.js";
 import type { ConvexFunction, Cut } from "../convex/search.js";
 import { type Activation, type Layer, parametersOf } from "./layers.js";
 
-const { abs, exp, log, log1p, max } = Math;
+const { abs, log, log1p } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
 const BY_PART = ["pre", "post", "slope", "adjoint", "multiplier", "shift", "mask", "rate", "passed"] as const;
@@ -18,9 +18,8 @@ type Name = (typeof BY_UNIT)[number] | (typeof BY_INPUT)[number] | "direct" | "d
 export type Matrices = Omit<Layer, "b">;
 
 /**
- * A convex function in layers, z ← g(a) for the pre-activations a, at one point at a time. Units are
- * numbered through all layers, and the last is the linear output. Weights are stored by source, so that a pass skips
- * the units that are off.
+ * A convex function in layers, z ← g(a) for the pre-activations a, at one point at a time. Units are numbered through
+ * all layers, and the last is the linear output. Weights are stored by source, so that a pass skips units that are off.
  *
  * Each slope θ between `negativeSlope` and 1 has a line under g. Any choice of them gives a plane under the function.
  */
@@ -102,20 +101,16 @@ export class LayeredNetwork implements ConvexFunction {
 
   /** Fills `post` and `slope` from `pre`. */
   private activate(pre: Float64Array, post: Float64Array, slope: Float64Array): void {
-    const { negativeSlope, sharpness } = this;
+    const { block, negativeSlope, sharpness } = this;
     if (this.isSmooth) {
-      for (let j = 0; j < pre.length; j++) {
-        const tail = exp(-sharpness * abs(pre[j]));
-        slope[j] = (pre[j] > 0 ? 1 : tail) / (1 + tail);
-        post[j] = max(pre[j], 0) + log1p(tail) / sharpness;
-      }
-      return;
-    }
-    for (let j = 0; j < pre.length; j++) {
-      // Arithmetic on the comparison, since a branch on it would be mispredicted half the time.
-      const isOn = +(pre[j] > 0);
-      slope[j] = isOn + (1 - isOn) * negativeSlope;
-      post[j] = slope[j] * pre[j];
+      block.map(post, Op.Mul, pre, sharpness);
+      block.map(slope, Op.Sigmoid, post);
+      block.map(post, Op.Softplus, post);
+      block.map(post, Op.Div, post, sharpness);
+    } else {
+      block.map(slope, Op.Sign, pre);
+      block.map(slope, Op.Maximum, slope, negativeSlope);
+      block.map(post, Op.Mul, slope, pre);
     }
   }
 
@@ -149,7 +144,8 @@ export class LayeredNetwork implements ConvexFunction {
     for (let layer = parts.length - 2; layer >= 0; layer--) {
       const { adjoint, multiplier, slope, shift, onward } = parts[layer];
       block.dotRows(adjoint, onward, parts[layer + 1].multiplier, parts[layer][mask]);
-      for (let j = 0; j < slope.length; j++) multiplier[j] = slope[j] * adjoint[j] - shift[j];
+      block.map(multiplier, Op.Mul, slope, adjoint);
+      block.addScaled(multiplier, -1, shift);
     }
   }
 
@@ -164,9 +160,7 @@ export class LayeredNetwork implements ConvexFunction {
   terms(): Pick<Cut, "valueTerms" | "slopeTerms"> {
     const { gradientTerms, directSize, multiplier, ones, bias, input, pre } = this.vectors;
     this.block.dotRows(gradientTerms, directSize, multiplier, ones);
-    let valueTerms = abs(pre[this.output]);
-    for (let j = 0; j < bias.length; j++) valueTerms += multiplier[j] * abs(bias[j]);
-    for (let i = 0; i < input.length; i++) valueTerms += gradientTerms[i] * abs(input[i]);
+    const valueTerms = abs(pre[this.output]) + sizeDot(multiplier, bias) + sizeDot(gradientTerms, input);
     return { valueTerms, slopeTerms: gradientTerms };
   }
 
@@ -204,7 +198,7 @@ export class LayeredNetwork implements ConvexFunction {
     const { block, parts } = this;
     for (let layer = first; layer + 1 < parts.length; layer++) {
       const { passed, slope, rate, onward } = parts[layer];
-      for (let j = 0; j < rate.length; j++) passed[j] = slope[j] * rate[j];
+      block.map(passed, Op.Mul, slope, rate);
       block.combineRows(parts[layer + 1].rate, onward, passed);
     }
     return this.vectors.rate;
@@ -219,18 +213,14 @@ export class LayeredNetwork implements ConvexFunction {
       view(rates, [inputs, parts[layer].pre.length], rates.stride, starts[layer]);
     for (let layer = 0; layer + 1 < parts.length; layer++) {
       const { slope } = parts[layer];
-      const passed = mapInto(
-        allocate([inputs, slope.length]),
-        Op.Mul,
-        ratesOf(layer),
-        block.matrix(slope, 1, slope.length),
-      );
+      const passed = allocate([inputs, slope.length]);
+      mapInto(passed, Op.Mul, ratesOf(layer), block.matrix(slope, 1, slope.length));
       multiplyInto(ratesOf(layer + 1), passed, this.onward(layer), true);
     }
     return rates;
   }
 
-  /** The derivative of every pre-activation along a direction; or with "directSize", the sizes of the terms for a direction of sizes. */
+  /** The derivative of every pre-activation along a direction; with "directSize", the size of its terms. */
   ratesAlong(direction: Float64Array, weights: "direct" | "directSize" = "direct"): Float64Array {
     const { rate, gradient: factors } = this.vectors;
     factors.set(direction);
@@ -250,7 +240,8 @@ export class LayeredNetwork implements ConvexFunction {
   /** The derivative of every pre-activation by the output z of one hidden unit. */
   ratesOfUnit(unit: number): Float64Array {
     const { parts, starts } = this;
-    const layer = starts.findIndex((start) => start > unit) - 1;
+    let layer = 0;
+    while (starts[layer + 1] <= unit) layer++;
     const next = parts[layer + 1].rate;
     const row = (unit - starts[layer]) * next.length;
     this.vectors.rate.fill(0);

@@ -38,7 +38,7 @@ function steepestEdge(tableau: Tableau, { influence }: Scales, flat: number): De
   const { output, negativeSlope } = network;
   const { adjoint } = network.vectors;
   // In the last hidden layer a unit's adjoint is its influence, which never changes.
-  if (held.some((hinge) => hinge < firstOuter)) backwardHeld(tableau, false);
+  if (firstOuter > 0) backwardHeld(tableau, false);
   let best: Descent | undefined;
   let steepest = 0;
   for (let edge = 0; edge < held.length; edge++) {

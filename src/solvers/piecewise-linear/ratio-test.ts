@@ -2,13 +2,14 @@ import { Random } from "../../tensor/random.js";
 import type { Scales } from "../network/scales.js";
 import type { Tableau } from "./tableau.js";
 
-const { abs, max } = Math;
+const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
 /** A room below this share of the perturbation is a tie: several hinges meet at one point. */
 const TIE = 1e-4;
 /** A rate below this share of the perturbation, relative to what the hinge could do, is rounding and no pivot. */
 const SMALL_PIVOT = 0.1;
+const FIRST_RANGE = 16;
 
 /** Finds where a move along an edge should stop. */
 export class RatioTest {
@@ -41,54 +42,55 @@ export class RatioTest {
     for (let i = 0; i < steps.length; i++) {
       if (steps[i] > 0) this.speed = max(this.speed, abs(rates[tableau.firstInput + i]) / steps[i]);
     }
-    this.findArrival(rates, sign, descent);
+    this.findArrival(edge, sign, descent);
     if (this.isTie(rates)) {
       this.perturb();
-      this.findArrival(rates, sign, descent);
+      this.findArrival(edge, sign, descent);
     }
     if (this.arrival >= 0) this.farthest = max(this.farthest, this.distance * this.speed);
   }
 
-  private findArrival(rates: Float64Array, sign: number, descent: number): void {
-    const { tableau } = this;
+  private findArrival(edge: number, sign: number, descent: number): void {
+    const { firstInput, firstOuter, edges } = this.tableau;
     this.arrival = -1;
     this.distance = INFINITY;
-    this.stopAtFirst(rates, sign, tableau.firstInput, rates.length);
-    this.stopAtFirst(rates, sign, 0, tableau.firstOuter);
-    this.stopAtBottom(rates, descent, this.listOuterKinks(rates, sign));
+    this.stopAtFirst(edge, sign, firstInput, edges[edge].length);
+    // Each range is longer than the last, and is searched with a shorter move, so few hinges are listed in any.
+    for (let first = 0, end = FIRST_RANGE; first < firstOuter; first = end, end *= 4) {
+      this.stopAtFirst(edge, sign, first, min(end, firstOuter));
+    }
+    this.stopAtBottom(edges[edge], descent, this.listOuterKinks(edge, sign));
   }
 
-  private isPivot(rates: Float64Array, hinge: number): boolean {
-    return abs(rates[hinge]) > SMALL_PIVOT * this.perturbation * this.scales.reach[hinge] * this.speed;
+  /** How far the move can go before `hinge` reaches its end. */
+  private distanceTo(rates: Float64Array, sign: number, hinge: number): number {
+    const { roomUp, roomDown } = this.tableau;
+    const speed = abs(rates[hinge]);
+    if (!(speed > SMALL_PIVOT * this.perturbation * this.scales.reach[hinge] * this.speed)) return INFINITY;
+    return max(sign * rates[hinge] > 0 ? roomUp[hinge] : roomDown[hinge], 0) / speed;
   }
 
   /** Shortens the move to the first of the hinges from `first` to `end` that it meets. */
-  private stopAtFirst(rates: Float64Array, sign: number, first: number, end: number): void {
-    const { roomUp, roomDown } = this.tableau;
-    let step = sign * this.distance;
-    for (let h = first; h < end; h++) {
-      const rise = step * rates[h];
-      if ((rise >= roomUp[h] || -rise >= roomDown[h]) && this.isPivot(rates, h)) {
-        const distance = max(rise > 0 ? roomUp[h] : roomDown[h], 0) / abs(rates[h]);
-        if (distance >= this.distance) continue;
-        this.distance = distance;
-        this.arrival = h;
-        step = sign * distance;
-      }
+  private stopAtFirst(edge: number, sign: number, first: number, end: number): void {
+    const { tableau } = this;
+    for (let i = 0, count = tableau.listCrossings(first, end, edge, sign * this.distance); i < count; i++) {
+      const hinge = tableau.list[i] | 0;
+      const distance = this.distanceTo(tableau.edges[edge], sign, hinge);
+      if (distance >= this.distance) continue;
+      this.distance = distance;
+      this.arrival = hinge;
     }
   }
 
   /** Lists the kinks of the last hidden layer that lie within the move, and returns how many there are. */
-  private listOuterKinks(rates: Float64Array, sign: number): number {
-    const { roomUp, roomDown, firstOuter, network } = this.tableau;
-    const step = sign * this.distance;
+  private listOuterKinks(edge: number, sign: number): number {
+    const { tableau, kinks, distances } = this;
+    const listed = tableau.listCrossings(tableau.firstOuter, tableau.network.output, edge, sign * this.distance);
     let count = 0;
-    for (let j = firstOuter; j < network.output; j++) {
-      const rise = step * rates[j];
-      if ((rise > roomUp[j] || -rise > roomDown[j]) && this.isPivot(rates, j)) {
-        this.distances[j] = (rise > 0 ? roomUp[j] : roomDown[j]) / abs(rates[j]);
-        this.kinks[count++] = j;
-      }
+    for (let i = 0; i < listed; i++) {
+      const unit = tableau.list[i] | 0;
+      distances[unit] = this.distanceTo(tableau.edges[edge], sign, unit);
+      if (distances[unit] < this.distance) kinks[count++] = unit;
     }
     return count;
   }
@@ -105,8 +107,10 @@ export class RatioTest {
       for (let i = 0; i < count; i++)
         if (distances[kinks[i]] <= split) bend += influence[kinks[i]] * abs(rates[kinks[i]]);
       const stops = bend >= left;
-      if (stops) [this.arrival, this.distance] = [middle, split];
-      else left -= bend;
+      if (stops) {
+        this.arrival = middle;
+        this.distance = split;
+      } else left -= bend;
       let kept = 0;
       for (let i = 0; i < count; i++) {
         if (stops ? distances[kinks[i]] < split : distances[kinks[i]] > split) kinks[kept++] = kinks[i];

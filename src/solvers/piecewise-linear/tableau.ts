@@ -33,7 +33,9 @@ export class Tableau {
   /** How far each hinge can rise, and fall, within the piece. */
   readonly roomUp: Float64Array;
   readonly roomDown: Float64Array;
-  private readonly block: Block<"edges" | "norms" | "factors" | "spare" | "weights" | "roomUp" | "roomDown">;
+  /** What `listCrossings` has found. */
+  readonly list: Float64Array;
+  private readonly block: Block<"edges" | "norms" | "factors" | "spare" | "weights" | "roomUp" | "roomDown" | "list">;
 
   constructor(
     readonly network: LayeredNetwork,
@@ -45,13 +47,14 @@ export class Tableau {
     this.firstRow = this.firstInput + inputs;
     this.firstOuter = starts[max(starts.length - 3, 0)];
     const hinges = this.firstRow + domain.rows.length;
-    const byHinge = { spare: hinges, weights: hinges, roomUp: hinges, roomDown: hinges };
+    const byHinge = { spare: hinges, weights: hinges, roomUp: hinges, roomDown: hinges, list: hinges };
     this.block = new Block(workspace, { edges: inputs * hinges, norms: inputs, factors: inputs, ...byHinge });
     this.edges = rowsOf(this.block.vectors.edges, inputs);
     this.squaredLengths = this.block.vectors.norms;
     this.y = new Float64Array(inputs);
     this.held = new Int32Array(inputs);
     this.edgeOf = new Int32Array(hinges);
+    this.list = this.block.vectors.list;
     this.roomUp = this.block.vectors.roomUp;
     this.roomDown = this.block.vectors.roomDown;
   }
@@ -124,12 +127,18 @@ export class Tableau {
     return sqrt(this.squaredLengths[edge]);
   }
 
+  /** Lists the hinges from `first` up to `end` that a signed distance along an edge takes to their ends or past them. */
+  listCrossings(first: number, end: number, edge: number, distance: number): number {
+    return this.block.listCrossings(first, end, distance, this.edges[edge], this);
+  }
+
   /** Puts a unit at or past its kink on the other side, and returns the change in its slope. */
   private changeSide(unit: number): number {
     const { roomUp, roomDown } = this;
     const { negativeSlope, vectors } = this.network;
     const turnsOn = roomDown[unit] === INFINITY;
-    const [behind, ahead] = turnsOn ? [roomDown, roomUp] : [roomUp, roomDown];
+    const behind = turnsOn ? roomDown : roomUp;
+    const ahead = turnsOn ? roomUp : roomDown;
     behind[unit] = abs(ahead[unit]);
     ahead[unit] = INFINITY;
     vectors.slope[unit] = turnsOn ? 1 : negativeSlope;
@@ -164,7 +173,8 @@ export class Tableau {
     if (rose || isEquality) roomUp[arrival] = 0;
     if (!rose || isEquality) roomDown[arrival] = 0;
 
-    for (let j = this.firstOuter; j < output; j++) {
+    for (let i = this.listCrossings(this.firstOuter, output, edge, 0) - 1; i >= 0; i--) {
+      const j = this.list[i] | 0;
       if (roomUp[j] >= 0 && roomDown[j] >= 0) continue;
       const change = this.changeSide(j) * influence[j];
       this.value += abs(change) * min(roomUp[j], roomDown[j]);

@@ -1,6 +1,6 @@
 // The WebAssembly module's exports. ../kernels/kernels.ts says what each one does.
 export { fold, map } from "./elementwise";
 export { multiply, multiplyVector } from "./matmul";
-export { addToRow, addToRows, combineRows, dotRows } from "./rows";
+export { addToRow, addToRows, combineRows, dotRows, listCrossings } from "./rows";
 export { setScratch } from "./simd";
 export { update } from "./update";

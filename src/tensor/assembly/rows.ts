@@ -121,3 +121,17 @@ export function addToRows(rows: i32, columns: i32, matrix: i32, factors: i32, x:
     store<f64>(bytes(norms + i), total);
   }
 }
+
+export function listCrossings(first: i32, end: i32, list: i32, step: f64, x: i32, above: i32, below: i32): i32 {
+  const steps = f64x2.splat(step);
+  let count = 0;
+  for (let j = first; j < end; j += 2) {
+    const rise = f64x2.mul(steps, v128.load(bytes(x + j)));
+    const isOver = f64x2.ge(rise, v128.load(bytes(above + j)));
+    const lanes = i64x2.bitmask(v128.or(isOver, f64x2.ge(f64x2.neg(rise), v128.load(bytes(below + j)))));
+    if (lanes === 0) continue;
+    if (lanes & 1) store<f64>(bytes(list + count++), j);
+    if (lanes & 2 && j + 1 < end) store<f64>(bytes(list + count++), j + 1);
+  }
+  return count;
+}

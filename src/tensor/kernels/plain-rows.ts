@@ -19,10 +19,30 @@ export interface RowKernels {
     weights: number,
     norms: number,
   ): void;
+
+  /** Lists each j from `first` up to `end` for which step·xⱼ ≥ aboveⱼ or −step·xⱼ ≥ belowⱼ, and returns how many. */
+  listCrossings(
+    first: number,
+    end: number,
+    list: number,
+    step: number,
+    x: number,
+    above: number,
+    below: number,
+  ): number;
 }
 
 export function plainRowKernels(heap: Float64Array): RowKernels {
   return {
+    listCrossings(first, end, list, step, x, above, below) {
+      let count = 0;
+      for (let j = first; j < end; j++) {
+        const rise = step * heap[x + j];
+        if (rise >= heap[above + j] || -rise >= heap[below + j]) heap[list + count++] = j;
+      }
+      return count;
+    },
+
     addToRow(columns, out, factor, x) {
       for (let j = 0; j < columns; j++) heap[out + j] += factor * heap[x + j];
     },
