@@ -40,7 +40,9 @@ export function backward(layers: PlainLayer[], y: number[]): number[] {
   return gradient;
 }
 
-/** Projected gradient steps of Barzilai and Borwein's length on [−1, 1]ⁿ, until the gradient proves the gap `tolerance`. */
+/**
+ * Projected gradient steps of Barzilai and Borwein's length on [−1, 1]ⁿ, until the gradient proves the gap `tolerance`.
+ */
 export function projectedGradient(f: Icnn, tolerance: number): number {
   let y = new Float64Array(f.inputs);
   let slope = f.gradient([y]).data;

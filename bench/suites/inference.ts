@@ -12,7 +12,7 @@ const SIZES: Size[] = [SMALL, [2, [200, 200]], [10, [600, 200]], LARGE];
 const BOX = { lower: -1, upper: 1 };
 const SEQUENCE = 10;
 /** highs is timed on this many digits, and `predict` on all 10,000. */
-const PEER_DIGITS = 60;
+const PEER_DIGITS = 30;
 
 const describe = ([inputs, hidden]: Size): string => `${hidden.join("-")}, ${inputs} inputs`;
 const normals = (rows: number, columns: number, deviation: number, seed: number): number[][] =>
@@ -35,13 +35,14 @@ function againstHighs(highs: Peer, feature: string, size: Size, problem: IcnnPro
   const f = Icnn.fromWeights(randomLayers(size), { activation: { negativeSlope } });
   const solve = highs(f.toLp(problem));
   const { y, iterations } = f.minimize(problem);
+  const inside = y.filter((entry) => Math.abs(entry) < 1).length;
   return compare({
     feature,
     input: describe(size),
     ours: () => f.minimize(problem).value,
     peers: { highs: () => solve().objective ?? Number.NaN },
     agree: within(1e-6),
-    note: `${iterations} pivots${problem.domain === BOX ? `; ${y.filter((entry) => Math.abs(entry) < 1).length} inputs off their bounds` : ""}`,
+    note: `${iterations} pivots${problem.domain === BOX ? `; ${inside} inputs off their bounds` : ""}`,
   });
 }
 
@@ -149,6 +150,8 @@ async function digits(highs: Peer): Promise<Row> {
 
 export default async function* suite(): AsyncIterable<Row> {
   const highs = await highsPeer();
+  // Both sides need some hundred calls to be compiled at their best, so the first contest is not reported.
+  for (let round = 0; round < 3; round++) await againstHighs(highs, "", SMALL, { domain: BOX });
   for (const size of SIZES) yield await againstHighs(highs, "Icnn.minimize, box", size, { domain: BOX });
   for (const size of [SMALL, LARGE]) {
     const A = normals(size[0], size[0], 1, 3);

@@ -33,7 +33,9 @@ export function plainLayers(random, inputs, hidden) {
   });
 }
 
-/** Layers with dead, duplicate, opposite and all-zero units, unused inputs, and ties if the weights are whole numbers. */
+/**
+ * Layers with dead, duplicate, opposite and all-zero units, unused inputs, and ties if the weights are whole numbers.
+ */
 function awkwardLayers(random, inputs, hidden, number) {
   const unused = random.uniform() < 0.2 ? random.integer(inputs) : -1;
   const hasBiases = random.uniform() < 0.8;
@@ -119,7 +121,9 @@ export function spellOut(domain, inputs) {
   };
 }
 
-/** The same case with each input in a unit from 1e-6 to 1e6 and some shifted; its optimum is `factor` times as large. */
+/**
+ * The same case with each input in a unit from 1e-6 to 1e6 and some shifted; its optimum is `factor` times as large.
+ */
 export function inRawUnits({ layers, activation, domain, linear }, seed) {
   const random = new Random(seed);
   const unit = () => 10 ** (12 * random.uniform() - 6);

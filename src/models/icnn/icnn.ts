@@ -38,7 +38,9 @@ function byColumn(matrix: Tensor): Tensor {
   return transposed(isContiguous(columns) ? view(columns, columns.shape) : keep(columns));
 }
 
-/** An input-convex neural network: a convex function of one vector, which can be minimised exactly. It never changes. */
+/**
+ * An input-convex neural network: a convex function of one vector, which can be minimised exactly. It never changes.
+ */
 export class Icnn {
   /** The activation of the hidden layers. */
   readonly activation: Activation;
@@ -53,7 +55,9 @@ export class Icnn {
     this.layers = layers.map(({ Wz, Wy, b }) => ({ Wz: Wz && byColumn(Wz), Wy: byColumn(Wy), b }));
   }
 
-  /** A network from copies of its weights. The last layer is linear and has one output. The default activation is ReLU. */
+  /**
+   * A network from copies of its weights. The last layer is linear and has one output. The default activation is ReLU.
+   */
   static fromWeights(layers: readonly LayerWeights[], options?: { activation?: Activation }): Icnn {
     const { activation } = readOptions(v.strictObject({ activation: activationOption() }), options);
     return new Icnn(readLayers(layers), activation);

@@ -11,14 +11,19 @@ const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower a
 const DOMAIN_KEYS = ["lower", "upper", "A", "rowLower", "rowUpper"] as const;
 const PROBLEM_KEYS = { minimize: ["domain", "linear", "warmStart"], toLp: ["domain", "linear"] } as const;
 
-/** The points with `lower ≤ y ≤ upper` and `rowLower ≤ A·y ≤ rowUpper`. What is left out, null or infinite is no bound. */
+/**
+ * The points with `lower ≤ y ≤ upper` and `rowLower ≤ A·y ≤ rowUpper`. What is left out, null or infinite is no bound.
+ */
 export interface Constraints {
   /** One bound an input, or one number for all. */
   lower?: Bounds | number | null;
+  /** One bound an input, or one number for all. */
   upper?: Bounds | number | null;
   /** One row a constraint, and one column an input. */
   A?: Matrix;
+  /** The least value of each row of `A·y`. */
   rowLower?: Bounds;
+  /** The greatest value of each row of `A·y`. */
   rowUpper?: Bounds;
 }
 

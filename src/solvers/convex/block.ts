@@ -69,7 +69,9 @@ export class Block<Name extends string> {
     );
   }
 
-  /** Lists each j from `first` up to `end` for which step·xⱼ ≥ roomUpⱼ or −step·xⱼ ≥ roomDownⱼ, and returns how many. */
+  /**
+   * Lists each j from `first` up to `end` for which step·xⱼ ≥ roomUpⱼ or −step·xⱼ ≥ roomDownⱼ, and returns how many.
+   */
   listCrossings(first: number, end: number, step: number, x: Float64Array, { list, roomUp, roomDown }: Rooms): number {
     return this.kernels.listCrossings(first, end, indexOf(list), step, indexOf(x), indexOf(roomUp), indexOf(roomDown));
   }
@@ -119,7 +121,9 @@ export class Block<Name extends string> {
     );
   }
 
-  /** Gauss and Jordan's step: `row` gets 1 in `column`, and the other rows exactly 0. Updates `norms` as `addToRows`. */
+  /**
+   * Gauss and Jordan's step: `row` gets 1 in `column`, and the other rows exactly 0. Updates `norms` as `addToRows`.
+   */
   eliminate(matrix: Float64Array, row: number, column: number, { factors, spare, weights, norms }: Scratch): void {
     const columns = spare.length;
     const own = matrix.subarray(row * columns, (row + 1) * columns);

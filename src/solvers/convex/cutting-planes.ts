@@ -70,7 +70,9 @@ function masterProgram({ domain }: Search, centre: Cut, cuts: Cut[], box: Float6
   };
 }
 
-/** Minimises `f`, which is bounded below, from the search's best point. `steps` are the half-widths of the first box. */
+/**
+ * Minimises `f`, which is bounded below, from the search's best point. `steps` are the half-widths of the first box.
+ */
 export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search, steps: Float64Array): void {
   const { domain } = search;
   const rows = domain.rows.length;

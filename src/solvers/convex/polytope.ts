@@ -43,7 +43,9 @@ export class Polytope {
     return y;
   }
 
-  /** First guesses at a minimiser, within the bounds on the inputs: the centre, and last the point nearest the origin. */
+  /**
+   * First guesses at a minimiser, within the bounds on the inputs: the centre, and last the point nearest the origin.
+   */
   guesses(): Float64Array[] {
     const { lower, upper } = this;
     if (this.isSimplex) return [upper.map(() => 1 / upper.length)];

@@ -1,4 +1,6 @@
-/** What the methods for minimising a convex function over a polytope share: the best point, the bound and the limits. */
+/**
+ * What the methods for minimising a convex function over a polytope share: the best point, the bound and the limits.
+ */
 import type { StopReason } from "../options.js";
 import { dot, sizeDot } from "./block.js";
 import type { Polytope } from "./polytope.js";
@@ -42,6 +44,7 @@ export interface ConvexFunction {
 
 /** How far a minimisation has come. */
 export interface MinimizeProgress {
+  /** Pivots, Newton steps and cutting planes so far. */
   iterations: number;
   /** The objective at the current point. */
   value: number;
@@ -104,7 +107,9 @@ export class Search {
     return this.status === undefined;
   }
 
-  /** The gap that counts as closed. Near zero, a value is measured against 1, or the function's change if that is less. */
+  /**
+   * The gap that counts as closed. Near zero, a value is measured against 1, or the function's change if that is less.
+   */
   get allowedGap(): number {
     const size = max(abs(this.value), min(this.scale?.change ?? 0, 1));
     return this.limits.tolerance * size + 4 * max(this.rounding, min(this.boundRounding, 1000 * this.rounding));

@@ -7,8 +7,9 @@ const INFINITY = Number.POSITIVE_INFINITY;
 const MAX_VERTICES = 4;
 
 /**
- * Offers `start` to the search, if it is in the domain. Then, on the simplex or a box, goes to the vertex that the slope favours, for as long as
- * that is an improvement. A vertex that its own slope favours is optimal, so a confident classifier needs nothing more.
+ * Offers `start` to the search, if it is in the domain. Then, on the simplex or a box, goes to the vertex that the
+ * slope favours, for as long as that is an improvement. A vertex that its own slope favours is optimal, so a confident
+ * classifier needs nothing more.
  */
 function tryVertices(f: ConvexFunction, search: Search, start: Float64Array): void {
   if (search.domain.violation(start) > 0) return;

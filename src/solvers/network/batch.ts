@@ -34,6 +34,8 @@ export class BatchMinimizer {
   private readonly minimizer: Minimizer;
   /** Copies of the network's `onward` matrices, once a batch has scaled them. */
   private unscaled: Tensor[] | undefined;
+  /** The rows of all batches so far. */
+  private solved = 0;
 
   constructor(
     layers: readonly Matrices[],
@@ -58,12 +60,11 @@ export class BatchMinimizer {
       network.setLinear(linear ? readRow(linear, row, slope) : slope);
       const result = this.minimizer.minimize(LIMITS);
       if (result.status !== "optimal") {
-        throw new RangeError(
-          "a row's energy is too large to minimise; expected inputs on the scale of the training data",
-        );
+        throw new RangeError(`row ${this.solved} overflows the network; expected smaller numbers`);
       }
       y.data.set(result.y, row * network.inputs);
       values[row] = result.value;
+      this.solved++;
       yield;
     }
     return { y, values };

@@ -1,9 +1,12 @@
 import type { Tensor } from "../../tensor/tensor.js";
 
-/** The pre-activations `Wz·z + Wy·y + b`. Matrices are [outputs, inputs]. Only the first layer lacks `Wz`, which is ≥ 0. */
+/** The pre-activations `Wz·z + Wy·y + b` of one layer. Matrices are [outputs, inputs]. */
 export interface Layer {
+  /** The weights on the layer before, all at least 0. Only the first layer lacks them. */
   Wz?: Tensor;
+  /** The weights on the input. */
   Wy: Tensor;
+  /** The biases. */
   b: Float64Array;
 }
 

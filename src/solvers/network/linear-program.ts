@@ -1,20 +1,12 @@
 import type { Tensor } from "../../tensor/tensor.js";
 import type { Polytope } from "../convex/polytope.js";
+import type { MpsProgram } from "../simplex/mps/parse.js";
 import type { Layer } from "./layers.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 
 /** A linear program that `solveLp` and `formatMps` take, with every part present and ±Infinity for no bound. */
-export interface NetworkProgram {
-  sense: "min";
-  c: Float64Array;
-  offset: number;
-  A: { format: "csc"; shape: number[]; starts: Int32Array; indices: Int32Array; values: Float64Array };
-  rowLower: Float64Array;
-  rowUpper: Float64Array;
-  colLower: Float64Array;
-  colUpper: Float64Array;
-}
+export type NetworkProgram = Omit<MpsProgram, "name" | "rowNames" | "colNames">;
 
 /**
  * Program (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
@@ -35,7 +27,7 @@ export function networkProgram(
   const inputs = linear.length;
   const slopes = negativeSlope > 0 ? [1, negativeSlope] : [1];
   const firstDomainRow = slopes.length * units;
-  const shape = [firstDomainRow + domain.rows.length, inputs + units];
+  const shape: [number, number] = [firstDomainRow + domain.rows.length, inputs + units];
 
   const weights = hidden.reduce((total, { Wz, Wy }) => total + (Wz?.size ?? 0) + Wy.size, units);
   const indices = new Int32Array(slopes.length * weights + inputs * domain.rows.length);

@@ -10,8 +10,8 @@ const { abs, max, min } = Math;
 const RAY_ROUNDING = 1e-12;
 
 /**
- * Fills the network's adjoints and multipliers for the held units' being held: each one's reduced cost is taken from its
- * multiplier. With `everyUnit` false, only what is needed for the adjoints of the held units is computed.
+ * Fills the network's adjoints and multipliers with the held units kept still: each one's reduced cost is taken from
+ * its multiplier. With `everyUnit` false, only what is needed for the adjoints of the held units is computed.
  */
 export function backwardHeld({ network, held, edges }: Tableau, everyUnit: boolean): void {
   const { output, starts } = network;
@@ -95,7 +95,10 @@ export function certifyPoint(tableau: Tableau, search: Search): void {
   search.prove(cut, rowDuals);
 }
 
-/** Ends the search as unbounded if the function does fall for ever along an edge. The tableau needs a `reset` afterwards. */
+/**
+ * Ends the search as unbounded if the function does fall for ever along an edge. The tableau needs a `reset`
+ * afterwards.
+ */
 export function certifyRay(tableau: Tableau, { steps }: Scales, edge: number, sign: number, search: Search): void {
   const { network } = tableau;
   const direction = tableau.direction(edge);

@@ -1,6 +1,6 @@
 /**
- * The simplex method for a layered piecewise-linear convex function over a polytope. It works in the space of the inputs:
- * a basis is as many kinks and bounds as there are inputs, however many units there are.
+ * The simplex method for a layered piecewise-linear convex function over a polytope. It works in the space of the
+ * inputs: a basis is as many kinks and bounds as there are inputs, however many units there are.
  */
 import type { Search } from "../convex/search.js";
 import { measureScales, type Scales } from "../network/scales.js";

@@ -133,8 +133,8 @@ export class RatioTest {
   }
 
   /**
-   * Gives every free hinge that is at its end a small random room, so that each pivot makes progress and none can cycle.
-   * That changes only biases and bounds, on which the optimality of the multipliers does not depend.
+   * Gives every free hinge that is at its end a small random room, so that each pivot makes progress and none can
+   * cycle. That changes only biases and bounds, on which the optimality of the multipliers does not depend.
    */
   private perturb(): void {
     const { roomUp, roomDown, edgeOf } = this.tableau;

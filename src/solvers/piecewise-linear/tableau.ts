@@ -10,11 +10,13 @@ const INFINITY = Number.POSITIVE_INFINITY;
 
 /**
  * One linear piece of a network, seen from a point on it. A hinge is anything that ends the piece: a unit at its kink,
- * or an input or a row at a bound. Hinges are numbered in that order, with the output, which has no end, after the units.
+ * or an input or a row at a bound. Hinges are numbered in that order, with the output, which has no end, after the
+ * units.
  *
- * As many hinges as there are inputs are held still, and serve as coordinates. A held hinge is tight if it is at its end.
- * Edge k is the rate of every hinge when the k-th held one rises at rate 1 and the others stay: its entry for the output
- * is a reduced cost, and its entries for the inputs are the direction. The piece's slopes are the network's `slope`.
+ * As many hinges as there are inputs are held still, and serve as coordinates. A held hinge is tight if it is at its
+ * end. Edge k is the rate of every hinge when the k-th held one rises at rate 1 and the others stay: its entry for the
+ * output is a reduced cost, and its entries for the inputs are the direction. The piece's slopes are the network's
+ * `slope`.
  */
 export class Tableau {
   readonly firstInput: number;
@@ -127,7 +129,9 @@ export class Tableau {
     return sqrt(this.squaredLengths[edge]);
   }
 
-  /** Lists the hinges from `first` up to `end` that a signed distance along an edge takes to their ends or past them. */
+  /**
+   * Lists the hinges from `first` up to `end` that a signed distance along an edge takes to their ends or past them.
+   */
   listCrossings(first: number, end: number, edge: number, distance: number): number {
     return this.block.listCrossings(first, end, distance, this.edges[edge], this);
   }

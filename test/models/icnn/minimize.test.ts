@@ -89,6 +89,11 @@ describe("piecewise-linear networks", () => {
     check(seed, inRawUnits(randomCase(seed, KINKED, 5), seed), { status: "optimal", objective: 0 });
   });
 
+  test("finish by pivoting where every kink meets in one point", () => {
+    const { iterations } = check("cone", randomCase(250, KINKED, 25), { status: "optimal", objective: 0 });
+    expect(iterations).toBeLessThan(40);
+  });
+
   test("need no pivot from their own minimiser, and few from a near one", () => {
     const f = Icnn.fromWeights(plainLayers(new Random(5), 12, [80, 80]));
     const cold = f.minimize({ domain: BOX });

@@ -54,5 +54,5 @@ test.each([
 
 test("a row that overflows is refused", () => {
   const huge = layers.map(({ b }) => tensor([b.map(() => 1e308)]));
-  expect(() => minimizeAll("relu", "simplex", [{ biases: huge }])).toThrow("too large to minimise");
+  expect(() => minimizeAll("relu", "simplex", [{ biases: huge }])).toThrow("row 0 overflows");
 });
