@@ -31,6 +31,7 @@ export {
   sgd,
 } from "./autodiff/optimizers.js";
 export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions.js";
+export type { OptimizerName } from "./autodiff/rules.js";
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
 export { concat, reshape, slice, transpose } from "./autodiff/views.js";
 export {

@@ -2,7 +2,7 @@
 import * as library from "convexnet";
 import { isRefusal } from "./support/errors.js";
 import { behaviour, MODEL_CASES, plain } from "./support/models.js";
-import { spoil } from "./support/spoil.js";
+import { spoil, strided } from "./support/spoil.js";
 
 const { Icnn, tensor } = library;
 
@@ -28,7 +28,7 @@ function sweep(call, args) {
   });
   expect(faults).toEqual([]);
   expect(JSON.stringify(args)).toBe(given);
-  expect(plain(call(...args))).toEqual(expected);
+  expect(plain(call(...strided(args)))).toEqual(expected);
 }
 
 const A = [
@@ -131,13 +131,31 @@ describe.each(["relu", { softplusBeta: 2 }, { negativeSlope: 0.1 }])("Icnn with 
 
 describe.each(MODEL_CASES)("$name", ({ Model, options, data, calls }) => {
   const trained = (given, ...args) => behaviour(new Model(given).fit(...args), calls);
-  test("options", () => sweep((given) => trained(given, ...data), [options]));
+  // An option that is left out keeps its small value, since the defaults train for long.
+  const withOptions = (given) => {
+    const kept = Object.entries(new Model(given).options).filter(([key]) => given?.[key] !== undefined);
+    return trained({ ...options, ...Object.fromEntries(kept) }, ...data);
+  };
+  test("options", () => sweep(withOptions, [options]));
   test("fit", () => sweep((...args) => trained(options, ...args), [...data, { validation: data, warmStart: false }]));
   test.each(Object.entries(calls))("%s", (method, args) => {
     const model = new Model(options);
     expect(() => model[method](...args)).toThrow(/not fitted/);
     sweep(model.fit(...data)[method].bind(model), args);
   });
+});
+
+test.each([
+  [() => tensor({ data: [], shape: [1e12, 0] }), /values.shape .* at most/],
+  [() => library.zeros([1e6, 1e6]), /at most 2147483647/],
+  [() => library.add(library.zeros([1e5, 1]), library.zeros([1e5])), /at most 2147483647/],
+  [() => new library.IcnnRegressor().fit(new Array(1e9), [1]), /X\[0\] is undefined/],
+  [() => new library.IcnnClassifier().fit(A, new Array(1e9)), /labels has 1000000000 values/],
+  [() => new library.IcnnClassifier({ hidden: [1e5, 1e5] }).fit(A, [0, 1, 0]), /hidden .* at most/],
+  [() => new library.ConvexReluNet({ gates: 1e9 }), /options.gates/],
+  [() => new library.ConvexAutoregressive({ window: 1e9 }), /options.window/],
+])("an oversized input is refused before any work: %#", (call, message) => {
+  expect(call).toThrow(message);
 });
 
 test("no public name is left out", () => {

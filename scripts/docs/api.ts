@@ -47,7 +47,7 @@ function oneLine(text: string): string {
 
 /** The compiler spells out what a reader takes for granted. */
 function tidy(printed: string): string {
-  return printed.replace(/ \| undefined(?=[,;)])|<ArrayBuffer(Like)?>/g, "").replaceAll("; }", " }");
+  return printed.replace(/ \| undefined(?=[,;)])|<(ArrayBuffer(Like)?|Data)>/g, "").replaceAll("; }", " }");
 }
 
 function printSignature(name: string, signature: ts.Signature): string {
@@ -63,6 +63,8 @@ function memberCode(member: ts.Symbol): string {
   const declaration = declarationOf(member);
   const type = checker.getTypeOfSymbol(member);
   if (member.flags & ts.SymbolFlags.Method) return signatures(member.name, type).join("; ");
+  // A model's options have the constructor's type, under a private name.
+  if (member.name === "options") return member.name;
   const name = member.flags & ts.SymbolFlags.Optional ? `${member.name}?` : member.name;
   const written = ts.isPropertySignature(declaration) ? declaration.type?.getText() : undefined;
   return `${name}: ${written ?? tidy(checker.typeToString(type, undefined, FORMAT))}`;

@@ -3,7 +3,7 @@
  * and all but `readTable` return a copy that the caller owns.
  */
 import { badNumber, checkCount, outOfRange, wrongType } from "./errors.js";
-import { checkedSize, formatShape, rowMajorStride, type Shape, sizeOf } from "./shape.js";
+import { checkedSize, formatShape, MAX_SIZE, rowMajorStride, type Shape, sizeOf } from "./shape.js";
 import type { Task } from "./task.js";
 import { Tensor } from "./tensor.js";
 
@@ -21,9 +21,13 @@ export type NumericArray =
 
 /** ndarray's layout. Without `stride` it is row-major. */
 export interface Strided {
+  /** The storage, of any numeric type. */
   readonly data: ArrayLike<number>;
+  /** The length of each axis. */
   readonly shape: readonly number[];
+  /** The step in `data` along each axis, which may be zero or negative. */
   readonly stride?: readonly number[];
+  /** The index in `data` of the first entry. Default 0. */
   readonly offset?: number;
 }
 
@@ -60,7 +64,10 @@ export function readShape(value: unknown, name: string): number[] {
     const length = shape[axis];
     if (!isInteger(length) || length < 0) throw badNumber(`${name}[${axis}]`, length, "a whole number, at least 0");
   }
-  checkedSize(shape);
+  // An empty tensor has no entries to count, but loops still run along its other axes.
+  if (sizeOf(shape.filter((length) => length > 0)) > MAX_SIZE) {
+    throw new RangeError(`${name} is ${formatShape(shape)}; expected at most ${MAX_SIZE} entries`);
+  }
   return shape;
 }
 
@@ -204,10 +211,10 @@ export class Table {
 /** Rows that may differ in length, with no copy. Their entries are not checked: call `check` before `copyRow`. */
 export function openSequences(value: unknown, name: string): Table {
   if (Array.isArray(value)) {
-    const rows = value.slice();
-    const lengths = new Int32Array(rows.length);
-    for (let i = 0; i < rows.length; i++) {
-      if (!isList(rows[i])) rows[i] = vectorEntries(rows[i], `${name}[${i}]`);
+    const rows: ArrayLike<number>[] = [];
+    const lengths = new Int32Array(value.length);
+    for (let i = 0; i < lengths.length; i++) {
+      rows.push(isList(value[i]) ? value[i] : vectorEntries(value[i], `${name}[${i}]`));
       lengths[i] = rows[i].length;
     }
     return new Table(lengths, rows.length, rows, name);

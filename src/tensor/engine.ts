@@ -20,6 +20,7 @@ export interface EngineOptions {
 
 /** What the engine really uses, which is less than was asked for on a host that does not allow it. */
 export interface EngineInfo {
+  /** `"js"` also where the host lacks or refuses WebAssembly. */
   backend: "simd" | "js";
   /** Whether the kernels use relaxed SIMD's fused multiply-add. */
   fma: boolean;

@@ -27,7 +27,7 @@ const ofSequences = {
   sample: [{ count: 2, length: 6, prefix: [1], seed: 1 }],
   forecast: [[0, 1, 1], 2, { levels: [0.1, 0.9] }],
 };
-const convex = { gates: 4, beta: 0.01, seed: 1 };
+const convex = { gates: 4, beta: 0.01, epochs: 5, seed: 1 };
 
 /** `data` has the arguments of `fit`, and `calls` those of the fitted model's methods. */
 export const MODEL_CASES = [

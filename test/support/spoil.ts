@@ -1,5 +1,6 @@
-/** Every way to spoil one place of a list of good arguments. */
+/** Other forms of a list of good arguments: every way to spoil one place, and the same numbers in awkward layouts. */
 import { inspect } from "node:util";
+import ndarray from "ndarray";
 
 /** No argument, entry or option may be one of these. */
 const NEVER_RIGHT = [Number.NaN, Symbol("x"), 1n];
@@ -44,4 +45,18 @@ function* spoilPart(whole, key, place) {
 /** `{ spoilt, change, isWrong }`: the arguments, what was done to them, and whether they must be refused. */
 export function* spoil(args) {
   for (const i of args.keys()) yield* spoilPart(args, i, `argument ${i}`);
+}
+
+/** The same arguments, with each matrix as an ndarray that is transposed, reversed, and has NaN in its gaps. */
+export function strided(value, key) {
+  if (isRecord(value))
+    return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, strided(part, name)]));
+  if (!Array.isArray(value) || key === "groups") return value;
+  const isRow = (row) => Array.isArray(row) && row.length === value[0].length && row.every(Number.isFinite);
+  if (key === undefined || value.length === 0 || !value.every(isRow)) return value.map(strided);
+  const [rows, columns] = [value.length, value[0].length];
+  const storage = ndarray(new Float64Array(2 * rows * columns).fill(Number.NaN), [2 * columns, rows]);
+  const matrix = storage.step(-2, -1).transpose(1, 0);
+  for (const [i, row] of value.entries()) for (const [j, entry] of row.entries()) matrix.set(i, j, entry);
+  return matrix;
 }

@@ -6,7 +6,7 @@ import * as v from "valibot";
 import { readShape } from "../../tensor/arguments.js";
 import { describeValue, wrongType } from "../../tensor/errors.js";
 import { readOptions, wholeNumber } from "../../tensor/options.js";
-import { formatShape, MAX_SIZE, sizeOf } from "../../tensor/shape.js";
+import { formatShape, sizeOf } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { type Dtype, dtypes } from "./dtypes.js";
 
@@ -80,9 +80,7 @@ function readEntries(header: Record<string, unknown>): Entry[] {
     const entry = readOptions(schema, value, place);
     const [dtype, [start, end]] = [types[entry.dtype], entry.data_offsets];
     const shape = readShape(entry.shape, `${place}.shape`);
-    // An empty tensor takes no bytes, so nothing else bounds its other axes.
-    const isTooLong = sizeOf(shape.filter((length) => length > 0)) > MAX_SIZE;
-    if (isTooLong || end - start !== sizeOf(shape) * dtype.bytes) {
+    if (end - start !== sizeOf(shape) * dtype.bytes) {
       throw new RangeError(
         `${place} spans ${end - start} bytes; expected ${entry.dtype} of shape ${formatShape(shape)}`,
       );

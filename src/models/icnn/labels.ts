@@ -12,8 +12,9 @@ export type Labels = Vector | readonly Label[];
 const MAX_CLASSES = 2000;
 
 export function readLabels(value: unknown, name: string, rows: number): Label[] {
-  const labels: Label[] = Array.from(vectorEntries(value, name));
-  checkCount(name, labels.length, rows, "value");
+  const entries = vectorEntries(value, name);
+  checkCount(name, entries.length, rows, "value");
+  const labels: Label[] = Array.from(entries);
   const areStrings = typeof labels[0] === "string";
   const bad = labels.findIndex((label) => (areStrings ? typeof label !== "string" : !Number.isFinite(label)));
   if (bad < 0) return labels;
