@@ -43,15 +43,13 @@ export class Polytope {
     return y;
   }
 
-  /**
-   * First guesses at a minimiser, within the bounds on the inputs: the centre, and last the point nearest the origin.
-   */
-  guesses(): Float64Array[] {
+  /** First guesses within the bounds on the inputs: the point nearest the origin, and the centre if that differs. */
+  guesses(): [modest: Float64Array, centre?: Float64Array] {
     const { lower, upper } = this;
     if (this.isSimplex) return [upper.map(() => 1 / upper.length)];
     const nearest = this.clamp(new Float64Array(lower.length));
     const centre = nearest.map((value, i) => (upper[i] - lower[i] < INFINITY ? lower[i] / 2 + upper[i] / 2 : value));
-    return centre.every((value, i) => value === nearest[i]) ? [centre] : [centre, nearest];
+    return centre.every((value, i) => value === nearest[i]) ? [centre] : [nearest, centre];
   }
 
   /** By how much `y` breaks the worst row or bound, beyond the rounding in a row; 0 if it keeps them all. */

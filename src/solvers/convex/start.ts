@@ -23,18 +23,20 @@ function tryVertices(f: ConvexFunction, search: Search, start: Float64Array): vo
   }
 }
 
-/** A search that has a point of the domain with a finite value, or else is over. `warmStart` is overwritten. */
+/**
+ * A search that has a point of the domain with a finite value, or else is over. `warmStart` is overwritten.
+ * The modest guess goes first: another may lie so far out that, with nothing to beat, rounding passes it as optimal.
+ */
 export function startSearch(f: ConvexFunction, domain: Polytope, limits: Limits, warmStart?: Float64Array): Search {
-  const guesses = domain.guesses();
-  const modest = guesses[guesses.length - 1];
+  const [modest, centre] = domain.guesses();
   const search = new Search(domain, modest.slice(), limits);
-  if (warmStart !== undefined && domain.enter(warmStart) === undefined) tryVertices(f, search, warmStart);
-  // The usual guesses stand by a warm start too, which may lie so far out that rounding hides the minimum.
-  for (const guess of guesses) tryVertices(f, search, guess);
-  if (search.value === INFINITY) {
-    search.status = domain.enter(modest);
-    tryVertices(f, search, modest);
-    if (search.value === INFINITY) search.status ??= "numericalTrouble";
+  search.status = domain.enter(modest);
+  if (search.isOpen && warmStart !== undefined && domain.enter(warmStart) === undefined) {
+    search.offer(f.cutAt(modest));
+    tryVertices(f, search, warmStart);
+  } else {
+    for (const guess of centre ? [modest, centre] : [modest]) tryVertices(f, search, guess);
   }
+  if (search.value === INFINITY) search.status ??= "numericalTrouble";
   return search;
 }

@@ -22,8 +22,11 @@ const SUFFICIENT = 0.01;
 /** The shortest and the longest multiple of a step that is tried. */
 const SHORTEST = 1e-12;
 const LONGEST = 64;
-/** A slope below this is taken for 0, which is the only way to a bound if the infimum lies at infinity. */
-const SATURATED = 1e-14;
+/**
+ * If the infimum lies at infinity, a bound needs the slopes that are on their way to 0 to be 0. Where they end and the
+ * merely small ones begin is not known, so the steps try these thresholds in turn.
+ */
+const SATURATED = [1e-14, 1e-20, 1e-11];
 
 /**
  * Damped Newton steps on a softplus network over a polytope. Each step also gives a cut that is level over the domain
@@ -56,7 +59,7 @@ export class Newton {
       this.buildModel(gradient, steps, damping * (change || 1));
       program.solve(y, steps, search);
       const move = steps.map((step, i) => step * program.position[i]);
-      search.prove(this.predictedCut(cut, move), program.rowDuals);
+      search.prove(this.predictedCut(cut, move, SATURATED[left % SATURATED.length]), program.rowDuals);
       const length = this.searchLine(search, y, cut, dot(gradient, move));
       if (length === 0) return;
       damping = max(length < 1 ? damping / length : damping / (30 * length), LEAST_DAMPING);
@@ -81,7 +84,7 @@ export class Newton {
   }
 
   /** The cut whose multipliers are those at the end of `move`, to first order. Its slope is gradient + Hessian·move. */
-  private predictedCut({ valueTerms, slopeTerms }: Cut, move: Float64Array): Cut {
+  private predictedCut({ valueTerms, slopeTerms }: Cut, move: Float64Array, saturated: number): Cut {
     const { network, roots } = this;
     const { shift, adjoint, multiplier } = network.vectors;
     const rates = network.ratesAlong(move);
@@ -89,7 +92,7 @@ export class Newton {
     network.backward("slope");
     shift.fill(0);
     const slopes = roots.map((_, j) =>
-      multiplier[j] > SATURATED * abs(adjoint[j]) ? min(multiplier[j] / abs(adjoint[j]), 1) : 0,
+      multiplier[j] > saturated * abs(adjoint[j]) ? min(multiplier[j] / abs(adjoint[j]), 1) : 0,
     );
     return network.cutBySlopes(slopes, { valueTerms, slopeTerms });
   }

@@ -11,6 +11,8 @@ const INFINITY = Number.POSITIVE_INFINITY;
 const SAMPLE = 32;
 /** No input's step may outweigh the rest of a row by more than this, or the rest would pass for rounding. */
 const ROW_SPREAD = 1e3;
+/** A range this wide stands for no bound, and says nothing of an input's scale. */
+const NO_BOUND = 1e20;
 
 export interface Scales extends Scale {
   /** The steepest that the output can be in each input. */
@@ -57,7 +59,9 @@ export function measureScales(network: LayeredNetwork, domain: Polytope, y: Floa
 
   const perChange = steepness.map((slope, i) => (1 / slope < INFINITY && lower[i] < upper[i] ? 1 / slope : 0));
   const distance = kinkDistance(network, network.ratesAlong(perChange, "directSize"));
-  const steps = steepness.map((slope, i) => min(distance / slope, upper[i] - lower[i]));
+  const steps = steepness.map((slope, i) =>
+    min(distance / slope, upper[i] - lower[i] < NO_BOUND ? upper[i] - lower[i] : INFINITY),
+  );
   fitToRows(steps, domain, y);
   let change = 0;
   for (let i = 0; i < steps.length; i++) {

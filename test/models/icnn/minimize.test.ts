@@ -62,6 +62,23 @@ describe("piecewise-linear networks", () => {
     });
   });
 
+  test("are not taken in by a far corner, where rounding swallows the value", () => {
+    // |y₀ − y₁ − 1| + |y₀ − y₁ + 1| + |y₂ − 1|
+    const Wy = [
+      [1, -1, 0],
+      [-1, 1, 0],
+      [1, -1, 0],
+      [-1, 1, 0],
+      [0, 0, 1],
+      [0, 0, -1],
+    ];
+    const f = Icnn.fromWeights([{ Wy, b: [-1, 1, 1, -1, -1, 1] }, { Wz: [[1, 1, 1, 1, 1, 1]] }]);
+    for (const warmStart of [undefined, { y: [1e30, 1e30, 0] }]) {
+      const { value, lowerBound } = f.minimize({ domain: { lower: 0, upper: [1e30, 1e30, 1.5] }, warmStart });
+      expectClose([value, lowerBound], [2, 2]);
+    }
+  });
+
   test("agree with solveLp on toLp, whose first columns are a minimiser", () => {
     for (let seed = 1000; seed < 1200; seed++) {
       const problem = randomCase(seed, KINKED);
