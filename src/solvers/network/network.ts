@@ -4,7 +4,7 @@ import { copyInto, mapInto } from "../../tensor/elementwise.js";
 import { multiplyInto, transposed } from "../../tensor/matmul.js";
 import { type Tensor, view } from "../../tensor/tensor.js";
 import { Block, sizeDot } from "../convex/block.js";
-import type { ConvexFunction, Cut } from "../convex/search.js";
+import { type ConvexFunction, type Cut, VALUE_ROUNDING } from "../convex/search.js";
 import { type Activation, type Layer, parametersOf } from "./layers.js";
 
 const { abs, log, log1p } = Math;
@@ -173,7 +173,22 @@ export class LayeredNetwork implements ConvexFunction {
     return value <= ceiling ? this.tangent(value) : undefined;
   }
 
+  /**
+   * After `forward`, switches on each unit whose sign is lost in the rounding of its terms. That changes a cut only by
+   * rounding, and makes `terms` count the unit.
+   */
+  switchOnDoubtful(): void {
+    const { block, output, sharpness } = this;
+    const { rate: sizes, gradient: inputSizes, bias, input, directSize, pre, slope } = this.vectors;
+    block.map(sizes, Op.Abs, bias);
+    block.map(inputSizes, Op.Abs, input);
+    block.combineRows(sizes, directSize, inputSizes);
+    const bend = 1 / sharpness;
+    for (let j = 0; j < output; j++) if (VALUE_ROUNDING * sizes[j] > abs(pre[j]) + bend) slope[j] = 1;
+  }
+
   private tangent(value: number): Cut {
+    this.switchOnDoubtful();
     this.backward("slope");
     const { valueTerms, slopeTerms } = this.terms();
     return { point: this.vectors.input, value, drop: 0, slope: this.gradient(), valueTerms, slopeTerms };

@@ -89,6 +89,7 @@ export function certifyPoint(tableau: Tableau, search: Search): void {
   network.forward(y);
   // A unit at its kink adds its rounding whichever side it is on.
   for (let j = 0; j < network.output; j++) slope[j] = edgeOf[j] >= 0 ? 1 : max(slope[j], slopes[j]);
+  network.switchOnDoubtful();
   network.backward("slope");
   const cut = network.cutBySlopes(slopes, network.terms());
   search.offer(cut);
