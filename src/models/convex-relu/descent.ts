@@ -3,7 +3,7 @@ import { add, gate, mul, neg, relu, sqrt, square, sub } from "../../autodiff/ele
 import { dense, matmul } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
 import { rowsPerSlice } from "../../solvers/proximal/slices.js";
-import type { Task } from "../../tensor/task.js";
+import { mapProgress, type Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { FitProgress } from "../model.js";
 import { mapValues, train, type Weights, warmUpThenDecay } from "../training.js";
@@ -11,15 +11,19 @@ import { average, type Batch, batchLoss, batchOf, type Dataset } from "./dataset
 import type { Job } from "./job.js";
 import { type Network, type Neurons, outputs } from "./network.js";
 
-const { ceil, max, min, round } = Math;
+const { ceil, floor, max, min, round } = Math;
 
 /** Up to this many rows, every step sees them all. */
 const FULL_BATCH_ROWS = 1024;
 const DEFAULT_BATCH_SIZE = 256;
 /** By default a run takes at least so many steps. On large data it takes some epochs, up to so many rows in all. */
 const MIN_STEPS = 1000;
-const LARGE_EPOCHS = 20;
-const MAX_ROWS_SEEN = 2e7;
+const LARGE_EPOCHS = 5;
+const MAX_ROWS_SEEN = 5e6;
+/** The training loop shuffles at most this many rows at once. A longer epoch is cut into parts. */
+const MAX_PART = 2 ** 18;
+/** Its multiples scatter a part's rows over the whole epoch, and come to every row once. */
+const SCATTERING_PRIME = 15_485_863;
 /** Keeps the gradient of a group's norm finite at zero. */
 const NORM_SMOOTHING = 1e-24;
 
@@ -120,23 +124,30 @@ export function* descend<Name extends string>(
 ): Task<Weights<Name>, FitProgress> {
   const { size, rows, weights } = yield* planEpoch(dataset);
   const batchSize = settings.batchSize ?? (size <= FULL_BATCH_ROWS ? size : DEFAULT_BATCH_SIZE);
-  const epochs = max(MIN_STEPS / ceil(size / batchSize), min(LARGE_EPOCHS, MAX_ROWS_SEEN / size));
-  return yield* train({
+  const epochs =
+    settings.epochs ?? pace.length * max(MIN_STEPS / ceil(size / batchSize), min(LARGE_EPOCHS, MAX_ROWS_SEEN / size));
+  const partsPerEpoch = ceil(size / max(MAX_PART, batchSize));
+  const partSize = ceil(size / partsPerEpoch);
+  const parts = ceil(epochs * partsPerEpoch);
+  const run = train({
     parameters: mapValues(start, (initial) => ({ initial })),
-    rows: size,
-    epochs: settings.epochs ?? ceil(pace.length * epochs),
+    rows: partSize,
+    epochs: parts,
     batchSize,
     optimizer: settings.optimizer ?? "adam",
     learningRate: settings.learningRate ?? pace.learningRate,
     schedule: warmUpThenDecay,
     random,
-    loss(current, drawn) {
+    loss(current, drawn, fraction) {
+      const first = (floor(fraction * parts) % partsPerEpoch) * partSize;
+      const places = partsPerEpoch > 1 ? drawn.map((index) => ((first + index) * SCATTERING_PRIME) % size) : drawn;
       const factor = size / (drawn.length * dataset.observations);
-      const batch = batchOf(dataset, rows ? drawn.map((index) => rows[index]) : drawn, factor, weights);
+      const batch = batchOf(dataset, rows ? places.map((place) => rows[place]) : places, factor, weights);
       return add(descent.onBatch(current, batch), descent.penalty(current));
     },
     validate: validate && ((current) => validate(descent.network(current))),
   });
+  return yield* mapProgress(run, (progress) => ({ ...progress, epoch: (progress.epoch as number) / partsPerEpoch }));
 }
 
 /** The objective on all the rows. */

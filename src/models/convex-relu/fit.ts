@@ -24,10 +24,11 @@ import {
   unitsOf,
 } from "./network.js";
 import type { ConvexReluSettings } from "./options.js";
-import { NEURON_LEARNING_RATE, refine, withSeedlings } from "./refine.js";
+import { refine, withSeedlings } from "./refine.js";
 
 /** The default β, times the square root of the number of observations. */
 const BETA_FACTOR = 0.05;
+const NONCONVEX_LEARNING_RATE = 0.03;
 /** The default ρ over β. */
 const RHO_FACTOR = 10;
 /** The share of the progress that refinement stands for. */
@@ -120,14 +121,15 @@ function* fitConvex(job: Job, form: ConvexForm, previous: Network | undefined): 
   const earlier = previous && "U" in previous ? termsOf(previous) : [];
   const share = settings.refine ? REFINEMENT_SHARE : 0;
   const terms = settings.refine ? yield* between(0, share, refine(job, earlier)) : earlier;
-  const spare = settings.refine && terms.length > 0 ? [] : withSeedlings(terms, job).slice(terms.length);
+  const spare =
+    settings.refine && terms.length > 0 ? [] : withSeedlings(terms, settings.gates, job).slice(terms.length);
   return yield* between(share, 1, solveConvexStage(job, form, startFromTerms(form, terms, spare, dataset.width)));
 }
 
 function* fitNonconvex(job: Job, previous: Neurons | undefined): Task<Outcome, FitProgress> {
   const descent = weightDecay(job);
-  const start = previous ?? neuronsOf(withSeedlings([], job), job.dataset.width);
-  const network = yield* descend(job, descent, start, { learningRate: NEURON_LEARNING_RATE, length: 1 });
+  const start = previous ?? neuronsOf(withSeedlings([], job.settings.gates, job), job.dataset.width);
+  const network = yield* descend(job, descent, start, { learningRate: NONCONVEX_LEARNING_RATE, length: 1 });
   return { status: "iterationLimit", objective: yield* objectiveOf(job, descent, network), lowerBound: 0, network };
 }
 

@@ -9,12 +9,20 @@ import { descend, objectiveOf, weightDecay } from "./descent.js";
 import { between, type Job } from "./job.js";
 import { neuronsOf, type Term, termsOf } from "./network.js";
 
-const { ceil, max, sqrt } = Math;
+const { ceil, floor, max, min, sqrt } = Math;
 
-const ROUNDS = 4;
-/** The length of a round, beside that of a single run on the non-convex problem. */
-const ROUND_LENGTH = 0.4;
-export const NEURON_LEARNING_RATE = 0.03;
+/** The most runs of descent in one chain, and the length of each beside that of a lone run. */
+const ROUNDS = 8;
+const ROUND_LENGTH = 0.6;
+/** A chain begins with twice the budget of neurons, which has fewer bad minima, and sheds the rest in these rounds. */
+const WIDE_ROUNDS = 4;
+const FIRST_LEARNING_RATE = 0.05;
+const LAST_LEARNING_RATE = 0.02;
+/** A chain ends after two rounds in a row that gain less than this share of the objective. */
+const SMALL_GAIN = 2e-3;
+/** A small budget gets as many chains as this many gates pay for, up to a limit, as long as it is all in use. */
+const CHAIN_GATES = 64;
+const MAX_CHAINS = 5;
 /** The length of a new neuron's vector: short, so that it turns to where the residual needs it before it grows. */
 const SEEDLING_LENGTH = 0.01;
 /** Neurons of one sign that are this near to parallel are one neuron. */
@@ -24,9 +32,9 @@ const DEAD_SHARE = 1e-4;
 /** Each round replaces at least this share of the neurons, the shortest ones. */
 const RENEWED_SHARE = 0.15;
 
-/** `terms`, filled up to the budget with short neurons that point in uniformly random directions. */
-export function withSeedlings(terms: readonly Term[], { dataset, settings, random }: Job): Term[] {
-  const seedlings = Array.from({ length: max(0, settings.gates - terms.length) }, (_, j) => ({
+/** `terms`, filled up to `count` with short neurons that point in uniformly random directions. */
+export function withSeedlings(terms: readonly Term[], count: number, { dataset, random }: Job): Term[] {
+  const seedlings = Array.from({ length: max(0, count - terms.length) }, (_, j) => ({
     vector: random.normals(dataset.width, SEEDLING_LENGTH / sqrt(dataset.width)),
     sign: j % 2 === 0 ? 1 : -1,
   }));
@@ -51,22 +59,53 @@ function* prune(terms: readonly Term[]): Task<Term[]> {
   return kept.sort(byLength);
 }
 
+interface Candidate {
+  terms: readonly Term[];
+  objective: number;
+}
+
+function* candidateOf(job: Job, terms: readonly Term[]): Task<Candidate> {
+  return { terms, objective: yield* objectiveOf(job, weightDecay(job), neuronsOf(terms, job.dataset.width)) };
+}
+
 /**
- * The best neurons from a few runs of descent, each of which goes on from the best so far. Between runs, those that
- * have died or repeat another make room for new ones, which grow only where they violate the dual constraint.
+ * The best neurons from runs of descent, each of which goes on from the last. Between runs, those that have died or
+ * repeat another make room for new ones, which grow only where they violate the dual constraint.
  */
-export function* refine(job: Job, start: readonly Term[]): Task<Term[], FitProgress> {
-  const { width } = job.dataset;
-  const descent = weightDecay(job);
-  let best = [...start];
-  let least = yield* objectiveOf(job, descent, neuronsOf(best, width));
-  for (let round = 0; round < ROUNDS; round++) {
-    const survivors = best.slice(0, job.settings.gates - ceil(RENEWED_SHARE * job.settings.gates));
-    const neurons = neuronsOf(withSeedlings(survivors, job), width);
-    const run = descend(job, descent, neurons, { learningRate: NEURON_LEARNING_RATE, length: ROUND_LENGTH });
+function* runChain(job: Job, start: readonly Term[]): Task<Candidate, FitProgress> {
+  const { gates } = job.settings;
+  let best = yield* candidateOf(job, start);
+  let current = best;
+  for (let round = 0, idle = 0; round < ROUNDS && idle < 2; round++) {
+    const room = idle > 0 ? gates : ceil(gates * (1 + max(0, 1 - round / WIDE_ROUNDS)));
+    const survivors = current.terms.slice(0, room - floor(RENEWED_SHARE * room + 0.5));
+    const neurons = neuronsOf(withSeedlings(survivors, room, job), job.dataset.width);
+    const learningRate = FIRST_LEARNING_RATE * (LAST_LEARNING_RATE / FIRST_LEARNING_RATE) ** (round / (ROUNDS - 1));
+    const run = descend(job, weightDecay(job), neurons, { learningRate, length: ROUND_LENGTH });
     const terms = yield* prune(termsOf(yield* between(round / ROUNDS, (round + 1) / ROUNDS, run)));
-    const objective = yield* objectiveOf(job, descent, neuronsOf(terms, width));
-    if (objective < least) [best, least] = [terms, objective];
+    const before = current.objective;
+    current = yield* candidateOf(job, terms);
+    if (terms.length > gates) continue;
+    const hasGained = current.objective < (1 - SMALL_GAIN) * min(best.objective, before);
+    idle = hasGained || isCrowded(job, terms) ? 0 : idle + 1;
+    if (current.objective < best.objective) best = current;
+    current = best;
   }
   return best;
+}
+
+/** Whether more neurons than the budget allows would be of use. */
+function isCrowded({ settings }: Job, terms: readonly Term[]): boolean {
+  return terms.length > (1 - RENEWED_SHARE) * settings.gates;
+}
+
+/** At most the budget of neurons, whose objective is no higher than that of `start`. */
+export function* refine(job: Job, start: readonly Term[]): Task<readonly Term[], FitProgress> {
+  const chains = min(MAX_CHAINS, max(1, floor(CHAIN_GATES / job.settings.gates)));
+  let best = yield* between(0, 1 / chains, runChain(job, start));
+  for (let chain = 1; chain < chains && isCrowded(job, best.terms); chain++) {
+    const found = yield* between(chain / chains, (chain + 1) / chains, runChain(job, []));
+    if (found.objective < best.objective) best = found;
+  }
+  return best.terms;
 }
