@@ -9,6 +9,7 @@ import type { Task } from "../../tensor/task.js";
 import type { FitProgress } from "../model.js";
 import { checkFullPasses, type Outcome, type Start, solveConvexStage } from "./convex-stage.js";
 import { average, batchLoss, type Dataset } from "./dataset.js";
+import { defaultBeta } from "./default-beta.js";
 import { descend, objectiveOf, weightDecay } from "./descent.js";
 import { between, type Job } from "./job.js";
 import {
@@ -26,12 +27,11 @@ import {
 import type { ConvexReluSettings } from "./options.js";
 import { refine, withSeedlings } from "./refine.js";
 
-/** The default β, times the square root of the number of observations. */
-const BETA_FACTOR = 0.05;
 const NONCONVEX_LEARNING_RATE = 0.03;
 /** The default ρ over β. */
 const RHO_FACTOR = 10;
-/** The share of the progress that refinement stands for. */
+/** The share of the progress that the choice of β stands for, and the share of the rest that refinement does. */
+const PILOT_SHARE = 0.1;
 const REFINEMENT_SHARE = 0.7;
 
 /** How a fit ended. The objective is that of the standardised data, and the bound holds for the fit's own gates. */
@@ -114,7 +114,6 @@ function startFromUnits(form: ConvexForm, { gates, weights }: GatedUnits): Start
 
 function* fitConvex(job: Job, form: ConvexForm, previous: Network | undefined): Task<Outcome, FitProgress> {
   const { dataset, settings } = job;
-  if (form === "exact" || settings.solver === "proximal") checkFullPasses(dataset, settings.gates, form);
   if (previous && "gates" in previous && unitsOf(previous) > 0) {
     return yield* solveConvexStage(job, form, startFromUnits(form, previous));
   }
@@ -139,12 +138,17 @@ export function* fitNetwork(
   validation: Dataset | undefined,
   previous: Network | undefined,
 ): Task<Fitted, FitProgress> {
-  const { loss, form, beta = BETA_FACTOR / Math.sqrt(dataset.observations), rho = RHO_FACTOR * beta } = settings;
+  const { loss, form } = settings;
+  if (form === "exact" || (form !== "nonconvex" && settings.solver === "proximal"))
+    checkFullPasses(dataset, settings.gates, form);
+  const share = settings.beta === undefined ? PILOT_SHARE : 0;
+  const beta = settings.beta ?? (yield* between(0, share, defaultBeta(dataset, settings)));
+  const rho = settings.rho ?? RHO_FACTOR * beta;
   const validate = validation && ((network: Network) => score(loss, network, validation));
   const job = { dataset, settings, loss, beta, rho, validate, random: new Random(settings.seed) };
   const fitting =
     form === "nonconvex" ? fitNonconvex(job, previous as Neurons | undefined) : fitConvex(job, form, previous);
-  const { status, objective, lowerBound, network } = yield* fitting;
+  const { status, objective, lowerBound, network } = yield* between(share, 1, fitting);
   yield {
     fraction: 1,
     loss: objective,

@@ -15,7 +15,7 @@ export interface ConvexReluOptions extends TrainingOptions {
   loss?: LossName;
   /** Default: `"exact"` for `ConvexReluNet` and `"relaxed"` for `ConvexAutoregressive`. */
   form?: NetworkForm;
-  /** The strength of the penalty, on standardised data. The default falls with the square root of the data's size. */
+  /** The strength of the penalty, on standardised data. Default: one that suits the data's size and noise. */
   beta?: number;
   /** The hinge form's price of violating the cones. Default: 10 times `beta`. */
   rho?: number;

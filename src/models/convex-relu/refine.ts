@@ -18,7 +18,7 @@ const ROUND_LENGTH = 0.6;
 const WIDE_ROUNDS = 4;
 const FIRST_LEARNING_RATE = 0.05;
 const LAST_LEARNING_RATE = 0.02;
-/** A chain ends after two rounds in a row that gain less than this share of the objective. */
+/** A chain ends after two rounds in a row that gain less than this share, unless its budget is small and in use. */
 const SMALL_GAIN = 2e-3;
 /** A small budget gets as many chains as this many gates pay for, up to a limit, as long as it is all in use. */
 const CHAIN_GATES = 64;
@@ -42,7 +42,7 @@ export function withSeedlings(terms: readonly Term[], count: number, { dataset, 
 }
 
 /** The terms from the longest to the shortest, with parallel ones summed and dead ones left out. */
-function* prune(terms: readonly Term[]): Task<Term[]> {
+export function* prune(terms: readonly Term[]): Task<Term[]> {
   const byLength = (a: Term, b: Term): number => norm(b.vector) - norm(a.vector);
   const sorted = terms.toSorted(byLength);
   const kept: Term[] = [];
@@ -85,9 +85,9 @@ function* runChain(job: Job, start: readonly Term[]): Task<Candidate, FitProgres
     const terms = yield* prune(termsOf(yield* between(round / ROUNDS, (round + 1) / ROUNDS, run)));
     const before = current.objective;
     current = yield* candidateOf(job, terms);
+    const isSettled = current.objective > (1 - SMALL_GAIN) * before && !(gates <= CHAIN_GATES && isCrowded(job, terms));
+    idle = isSettled ? idle + 1 : 0;
     if (terms.length > gates) continue;
-    const hasGained = current.objective < (1 - SMALL_GAIN) * min(best.objective, before);
-    idle = hasGained || isCrowded(job, terms) ? 0 : idle + 1;
     if (current.objective < best.objective) best = current;
     current = best;
   }
