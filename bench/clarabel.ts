@@ -26,7 +26,8 @@ async function main(python = "python3", dataFolder = "../shared/data"): Promise<
     const theirs = JSON.parse(
       execFileSync(python, [join(__dirname, "peers/conic.py"), join(folder, file)], { encoding: "utf8" }),
     );
-    if (!within(1e-4)(ours.result, theirs.objective))
+    if (theirs.status !== "Solved") console.log(`${file}: Clarabel stops with ${theirs.status}, and its time counts`);
+    else if (!within(1e-4)(ours.result, theirs.objective))
       throw new Error(`${file}: Clarabel finds ${theirs.objective}, not ${ours.result}`);
     rows[file] = [firstRuns[i].ms, ours.ms, 1000 * theirs.seconds];
   }

@@ -1,4 +1,4 @@
-"""Solves the exact form of one reference file with Clarabel, and prints its objective and Clarabel's own seconds."""
+"""Solves the exact form of one reference file with Clarabel, and prints its status, objective and own seconds."""
 
 import json
 import sys
@@ -17,5 +17,6 @@ loss = cp.sum_squares(p - y) / 2 if case["loss"] == "squared" else cp.sum(cp.log
 penalty = cp.sum(cp.norm(v, axis=0)) + cp.sum(cp.norm(w, axis=0))
 cones = [cp.multiply(2 * masks - 1, X @ z) >= 0 for z in (v, w)]
 problem = cp.Problem(cp.Minimize(loss / len(y) + case["beta"] * penalty), cones)
-problem.solve(solver=cp.CLARABEL, max_threads=1)
-print(json.dumps({"objective": problem.value, "seconds": problem.solver_stats.solve_time}))
+data, chain, _ = problem.get_problem_data(cp.CLARABEL)
+result = chain.solve_via_data(problem, data, solver_opts={"max_threads": 1})
+print(json.dumps({"status": str(result.status), "objective": result.obj_val, "seconds": result.solve_time}))
