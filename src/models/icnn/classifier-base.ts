@@ -100,7 +100,7 @@ export abstract class Classifier<Options extends Settled<ClassifierOptions>> ext
     const statistics = yield* columnStatistics(table);
     const scaling = previous?.scaling ?? sparseAwareScaling(statistics);
     const random = new Random(options.seed);
-    const drop = dropout(options.dropout ?? usualDropout(table.columns), table.columns, random);
+    const drop = dropout(options.dropout ?? usualDropout(table.columns, 0.1), table.columns, random);
 
     const weights = yield* fitWeights(options, {
       blueprint: network.blueprint(spreadsOf(statistics, scaling), classes.length),

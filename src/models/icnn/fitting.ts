@@ -62,9 +62,12 @@ export function spreadsOf({ deviation }: ColumnStatistics, { scale }: Scaling): 
   return deviation.map((value, j) => value / scale[j]);
 }
 
-/** None for up to 64 columns, each of which may matter; then it rises with the columns, to 0.3 at 2,048. */
-export function usualDropout(columns: number): number {
-  return Math.min(Math.max(0.06 * Math.log2(columns / 64), 0), 0.3);
+/** Up to this many columns make a table, in which each may matter. More are like pixels or words. */
+export const FEW_COLUMNS = 64;
+
+/** None for few columns; then it rises with them, to `most` at 32 times as many. */
+export function usualDropout(columns: number, most: number): number {
+  return most * Math.min(Math.max(Math.log2(columns / FEW_COLUMNS) / 5, 0), 1);
 }
 
 /** How many different masks a dropout draws from. */
@@ -99,6 +102,7 @@ const LEARNING_RATES: Record<OptimizerName, number> = { adam: 0.002, adagrad: 0.
 /** Weights of this size move at the learning rate itself. */
 const REFERENCE_SIZE = 0.05;
 const MIN_EPOCHS = 4;
+const USUAL_BATCH = 50;
 /** With few rows and few epochs, the default batch shrinks to leave this many steps. */
 const MIN_STEPS = 500;
 
@@ -115,9 +119,8 @@ function rateFor(optimizer: OptimizerName, size: number): number {
 export function* fitWeights(options: Settled<NetworkOptions>, fit: Fit): Task<Weights, FitProgress> {
   const { blueprint, rows, random } = fit;
   const { optimizer = "adam", learningRate = LEARNING_RATES[optimizer], lambda } = options;
-  const usualBatch = clamp(rows / 64, 32, 100);
   const batchSize =
-    options.batchSize ?? clamp((rows * (options.epochs ?? Number.POSITIVE_INFINITY)) / MIN_STEPS, 2, usualBatch);
+    options.batchSize ?? clamp((rows * (options.epochs ?? Number.POSITIVE_INFINITY)) / MIN_STEPS, 2, USUAL_BATCH);
   const epochs = options.epochs ?? clamp(fit.steps / Math.ceil(rows / batchSize), MIN_EPOCHS, fit.maxEpochs);
 
   const initial = fit.previous ?? (yield* drawWeights(blueprint, random));

@@ -2,19 +2,24 @@
  * Max-margin training over the simplex (Amos and Kolter, equations 5 to 7). With t the true vertex and the margin
  * Δ(y) = yᵀ(1 − t), a row's loss is f(t) − min (f(y) − Δ(y)), and the y that attains it is the row's rival.
  */
-import { add, mul, relu, sub } from "../../autodiff/elementwise.js";
+import { add, div, mul, relu, square, sub } from "../../autodiff/elementwise.js";
 import { scalar } from "../../autodiff/operands.js";
-import { sum } from "../../autodiff/reductions.js";
+import { mean, sum } from "../../autodiff/reductions.js";
 import { untraced } from "../../autodiff/tape.js";
 import { allocate } from "../../tensor/arena.js";
 import { runTask } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import type { Weights } from "../training.js";
+import { FEW_COLUMNS } from "./fitting.js";
 import { minimizers } from "./inference.js";
 import { type Architecture, type Energies, energiesAt, evaluate, mapRows, valuesAndSlopes } from "./network.js";
 import { oneHot, range, takeRows } from "./rows.js";
 
 const FRANK_WOLFE_STEPS = 2;
+/** The weight of the paper's term. More of it flattens the energy, so that its minimiser follows its best vertex. */
+const RIVAL_WEIGHT = 2;
+/** The width of the smoothed kinks in the first layer and in the later ones, relative to the size of their inputs. */
+const [FIRST_KINK, LATER_KINK] = [0.12, 0.55];
 
 /** The energies f − Δ, up to a constant: on the simplex, −Δ(y) = yᵀt − 1. */
 function lossAugmented(energies: Energies, truth: Tensor): Energies {
@@ -69,6 +74,14 @@ function findViolations(energies: Energies, labels: Int32Array, truth: Tensor, i
 }
 
 /**
+ * In a jointly convex network, Wx has a gradient only in the few units whose kink lies between the truth and its
+ * rival. With many inputs that is too little to learn from, and a smoothed kink shares the gradient among more units.
+ */
+function kinkWidths({ layers }: Energies): number[] {
+  return layers.map(({ offset }, i) => (i === 0 ? FIRST_KINK : LATER_KINK) * Math.sqrt(mean(square(offset)).item()));
+}
+
+/**
  * The mean loss of a batch. Beside the paper's term it has a hinge against one wrong vertex, whose gradient does not
  * fade as the rival nears the truth. That hinge is zero wherever the paper's loss is.
  */
@@ -89,7 +102,8 @@ export function maxMarginLoss(
   // Only these rows have a gradient. They are soon a small share, so computing them again costs less than it saves.
   const { rows, start, rival, vertex } = violations;
   const energies = lossAugmented(energiesAt(architecture, weights, takeRows(x, rows)), start);
-  const atTruth = evaluate(energies, start);
-  const [first, second] = [rival, vertex].map((y) => relu(sub(atTruth, evaluate(energies, y))));
-  return mul(sum(add(first, second)), 1 / labels.length);
+  const widths = architecture.isJoint && x.shape[1] > FEW_COLUMNS ? untraced(() => kinkWidths(energies)) : undefined;
+  const atTruth = evaluate(energies, start, widths);
+  const hinge = (y: Tensor): Tensor => sum(relu(sub(atTruth, evaluate(energies, y, widths))));
+  return div(add(mul(hinge(rival), RIVAL_WEIGHT), hinge(vertex)), labels.length);
 }

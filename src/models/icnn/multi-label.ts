@@ -148,7 +148,7 @@ export class IcnnMultiLabel extends Model<Options, State, Data> {
     const statistics = yield* columnStatistics(table);
     const scaling = previous?.scaling ?? sparseAwareScaling(statistics);
     const random = new Random(options.seed);
-    const share = options.dropout ?? usualDropout(table.columns);
+    const share = options.dropout ?? usualDropout(table.columns, 0.35);
     const drop = dropout(share, table.columns, random);
     const dropFeatures = dropout(share, options.hidden.at(-1) as number, random);
 

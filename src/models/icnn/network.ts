@@ -11,6 +11,7 @@ import { add, maximum, mul, relu } from "../../autodiff/elementwise.js";
 import { valueAndGrad } from "../../autodiff/grad.js";
 import { dense } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
+import { softKinkRelu } from "../../autodiff/surrogate.js";
 import { withShape } from "../../autodiff/views.js";
 import type { Activation } from "../../solvers/network/layers.js";
 import { tensor } from "../../tensor/create.js";
@@ -36,8 +37,9 @@ export interface Proportions {
   biasDeviation: number;
   /** The sum of the output's weights on the last hidden layer. */
   outputGain: number;
-  /** A factor on the steps of Wy and of the hidden Wz. */
-  pace: number;
+  /** Factors on the steps: of Wx, and of Wy and the hidden Wz. */
+  xPace: number;
+  yPace: number;
 }
 
 /** One layer for a batch of x. `offset` and `gate` have a row for each x; without any x, `offset` is a vector. */
@@ -61,7 +63,7 @@ function nonNegativePart(units: number, inputs: number, total: number): Part {
   return { shape: [units, inputs], size: 2 * mean, mean, deviation: mean / Math.sqrt(3), floor: 0 };
 }
 
-function quickened(part: Part, factor: number): Part {
+function paced(part: Part, factor: number): Part {
   return { ...part, size: part.size * factor };
 }
 
@@ -73,7 +75,7 @@ export function networkBlueprint(
   ySpreads: Float64Array,
 ): Blueprint {
   const { hidden, activation, isJoint, slopeFloor } = architecture;
-  const { yGain, biasDeviation, outputGain, pace } = proportions;
+  const { yGain, biasDeviation, outputGain, xPace, yPace } = proportions;
   const blueprint = isJoint ? {} : perceptronBlueprint(hidden, xSpreads);
   const features = isJoint ? xSpreads : alike(hidden[hidden.length - 1], UNIT_SPREAD);
   // The mean of a unit whose input is standard normal, and so has a mean size of 0.8.
@@ -84,11 +86,11 @@ export function networkBlueprint(
     // Sums of non-negative terms would switch every unit on, so the bias starts by taking their mean away.
     const zGain = i === 0 ? 0 : isOutput ? outputGain : 1;
     const start = isOutput ? { deviation: 0 } : {};
-    blueprint[`Wy${i}`] = { ...quickened(reading(units, ySpreads, yGain), pace), floor: slopeFloor, ...start };
+    blueprint[`Wy${i}`] = { ...paced(reading(units, ySpreads, yGain), yPace), floor: slopeFloor, ...start };
     blueprint[`b${i}`] = { shape: [units], size: 1, mean: -zGain * meanUnit, deviation: biasDeviation, ...start };
-    if (features.length > 0) blueprint[`Wx${i}`] = { ...reading(units, features, 1), ...start };
+    if (features.length > 0) blueprint[`Wx${i}`] = { ...paced(reading(units, features, 1), xPace), ...start };
     if (i === 0) continue;
-    blueprint[`Wz${i}`] = quickened(nonNegativePart(units, hidden[i - 1], zGain), isOutput ? 1 : pace);
+    blueprint[`Wz${i}`] = paced(nonNegativePart(units, hidden[i - 1], zGain), isOutput ? 1 : yPace);
     if (isJoint) continue;
     blueprint[`Wg${i}`] = { ...reading(hidden[i - 1], features, 0.5), deviation: 0 };
     blueprint[`bg${i}`] = { shape: [hidden[i - 1]], size: 0.3, mean: 1 };
@@ -130,11 +132,11 @@ export function mapRows({ layers, activation, slope }: Energies, convert: (rows:
   };
 }
 
-/** Each energy at its own row of `y`, as a vector. */
-export function evaluate({ layers, activation, slope }: Energies, y: Tensor): Tensor {
+/** Each energy at its own row of `y`, as a vector. `kinkWidths` smooth the gradient of each hidden ReLU layer. */
+export function evaluate({ layers, activation, slope }: Energies, y: Tensor, kinkWidths?: number[]): Tensor {
   let sums = dense([[y, layers[0].Wy]], layers[0].offset);
-  for (const { Wz, Wy, offset, gate } of layers.slice(1)) {
-    const z = activate(sums, activation);
+  for (const [below, { Wz, Wy, offset, gate }] of layers.slice(1).entries()) {
+    const z = kinkWidths?.[below] ? softKinkRelu(sums, kinkWidths[below]) : activate(sums, activation);
     const fromBelow = [gate ? mul(z, gate) : z, Wz as Tensor] as const;
     sums = dense([fromBelow, [y, Wy]], offset);
   }

@@ -73,7 +73,7 @@ interface State {
 }
 
 /** Small inputs to the units and large weights on them, where a softplus is nearly a parabola. */
-const PROPORTIONS: Proportions = { yGain: 0.5, biasDeviation: 0.7, outputGain: 8, pace: 1 };
+const PROPORTIONS: Proportions = { yGain: 0.5, biasDeviation: 0.7, outputGain: 8, xPace: 1, yPace: 1 };
 
 /** The network of a regressor with so many columns. It sees them scaled, and as `roles` arranges them. */
 class Surrogate {

@@ -1,4 +1,5 @@
 import { IcnnClassifier, MlpClassifier, solveLp } from "convexnet";
+import { loadMnist } from "../../../examples/support/mnist.js";
 import { PLANAR_SETS, planarSet } from "../../../examples/support/planar-sets.js";
 import { accuracy, jensenExcess, normalRows } from "../../support/fitting.js";
 
@@ -120,4 +121,13 @@ test("refuses a regression's targets as labels, and a new class under warmStart"
   expect(() => new IcnnClassifier().fit(X, X.flat())).toThrow("labels has 3000 distinct values");
   const model = new IcnnClassifier(SMALL).fit([[1], [2]], ["a", "b"]);
   expect(() => model.fit([[1], [2]], ["a", "c"], { warmStart: true })).toThrow('labels[1] is "c"; expected one of');
+});
+
+test.each([0, 0.003])("learns wide rows, whose gradient is smoothed, with lambda %d", (lambda) => {
+  const [seen, unseen] = [loadMnist("train", 0, 1000), loadMnist("train", 1000, 1300)];
+  const model = new IcnnClassifier({ hidden: [48, 24], epochs: 4, batchSize: 20, lambda }).fit(
+    seen.images,
+    seen.labels,
+  );
+  expect(accuracy(model.predict(unseen.images), unseen.labels)).toBeGreaterThan(0.75);
 });
