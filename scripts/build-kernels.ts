@@ -2,12 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { HEAP_PAGES } from "../src/tensor/layout.js";
+import { embed } from "./embed.js";
 
 const BINARY = "out/kernels.wasm";
 /** The import `env.memory` in the binary format. The flags of its limits come next. */
 const MEMORY_IMPORT = Buffer.from("\x03env\x06memory\x02", "latin1");
 
-function compile(features: string): string {
+function compile(features: string): Buffer {
   // Warning 112 is about vectors that cross into JavaScript, which none does, and 201 about 64-bit memories.
   const flags = `src/tensor/assembly/index.ts -o ${BINARY} -O3 --noAssert --runtime stub --enable ${features}
     --importMemory --noExportMemory --initialMemory 1 --maximumMemory ${HEAP_PAGES}
@@ -15,16 +16,19 @@ function compile(features: string): string {
   execFileSync(process.execPath, ["node_modules/assemblyscript/bin/asc.js", ...flags.split(/\s+/)], {
     stdio: "inherit",
   });
-  const binary = readFileSync(BINARY);
-  const importAt = binary.indexOf(MEMORY_IMPORT);
-  if (importAt < 0) throw new Error("the kernels do not import their memory");
-  return JSON.stringify({ limitsAt: importAt + MEMORY_IMPORT.length, base64: binary.toString("base64") });
+  return readFileSync(BINARY);
 }
 
+const binaries = [compile("simd"), compile("simd,relaxed-simd")];
+const [simd, fma] = binaries.map((binary) => {
+  const importAt = binary.indexOf(MEMORY_IMPORT);
+  if (importAt < 0) throw new Error("the kernels do not import their memory");
+  return JSON.stringify({ limitsAt: importAt + MEMORY_IMPORT.length, ...embed(binary, Buffer.concat(binaries)) });
+});
 writeFileSync(
   "src/tensor/kernels/builds.generated.ts",
   `// Written by scripts/build-kernels.ts.
-export const SIMD_BUILD = ${compile("simd")};
-export const FMA_BUILD = ${compile("simd,relaxed-simd")};
+export const SIMD_BUILD = ${simd};
+export const FMA_BUILD = ${fma};
 `,
 );

@@ -3,7 +3,7 @@
  * `require` share; `esm` keeps a file a module, so that bundlers drop what a program does not use; `types` serves both.
  */
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type BuildOptions, buildSync } from "esbuild";
 
@@ -23,12 +23,26 @@ export default library;
 `;
 }
 
+/**
+ * The simplex core's WebAssembly build would take an eighth of a browser bundle, and the same core runs as JavaScript.
+ * So bundlers leave it out for browsers, unless they are given the condition "compiled-simplex".
+ */
+function optionalCompiledCore(): object {
+  const core = "./solvers/simplex/compiled-core";
+  renameSync(`dist/esm/${core}.js`, `dist/esm/${core}.present.js`);
+  writeFileSync(`dist/esm/${core}.absent.js`, "export function solveCompiled() {}\n");
+  writeFileSync(`dist/esm/${core}.js`, 'export { solveCompiled } from "#compiled-core";\n');
+  const present = `${core}.present.js`;
+  return { "#compiled-core": { "compiled-simplex": present, browser: `${core}.absent.js`, default: present } };
+}
+
 if (!process.argv.includes("--node-only")) {
   rmSync("dist", { recursive: true, force: true });
   execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", "tsconfig.build.json"], {
     stdio: "inherit",
   });
-  writeFileSync("dist/esm/package.json", JSON.stringify({ type: "module", sideEffects: false }));
+  const manifest = { type: "module", sideEffects: false, imports: optionalCompiledCore() };
+  writeFileSync("dist/esm/package.json", JSON.stringify(manifest));
 }
 
 const forNode: BuildOptions = { outdir: "dist/node", bundle: true, platform: "node", target: "node20" };

@@ -3,6 +3,7 @@
  * TypeScript that keeps to what AssemblyScript understands, but for the few forms that are rewritten here.
  */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { embed } from "./embed.js";
 
 const SIMPLEX = "src/solvers/simplex";
 /** Outside the core, its imports lead to their stand-ins. */
@@ -47,19 +48,7 @@ async function compile(): Promise<Uint8Array> {
   return binary;
 }
 
-/**
- * One character a byte, the commonest bytes having the printable ones from the space on. This compresses a quarter
- * better than base64, which hides the repeats.
- */
-function embed(binary: Uint8Array): string {
-  const counts = new Map<number, number>();
-  for (const byte of binary) counts.set(byte, (counts.get(byte) ?? 0) + 1);
-  const bytes = [...counts].sort((a, b) => b[1] - a[1]).map(([byte]) => byte);
-  const text = Array.from(binary, (byte) => String.fromCharCode(32 + bytes.indexOf(byte))).join("");
-  return `// Written by scripts/build-simplex.ts.
-export const BYTES = [${bytes}];
-export const TEXT: string = ${JSON.stringify(text)};
-`;
-}
-
-compile().then((binary) => writeFileSync(`${SIMPLEX}/build.generated.ts`, embed(binary)));
+compile().then((binary) => {
+  const source = `// Written by scripts/build-simplex.ts.\nexport const BUILD = ${JSON.stringify(embed(binary))};\n`;
+  writeFileSync(`${SIMPLEX}/build.generated.ts`, source);
+});

@@ -50,6 +50,13 @@ test.each([
   expect(gzipSync(bundle).length).toBeLessThan(limit);
 });
 
+test("a browser bundle has the simplex core's WebAssembly only under the condition compiled-simplex", () => {
+  const program = 'export { solveLp } from "convexnet";';
+  expect(project.bundle(program)).not.toContain("WebAssembly.Module");
+  expect(project.bundle(program, { conditions: ["compiled-simplex"] })).toContain("WebAssembly.Module");
+  expect(project.bundle(program, { platform: "node" })).toContain("WebAssembly.Module");
+});
+
 describe.each(nodes)("on Node $version", ({ node, version }) => {
   test.each(["example.mjs", "example.cjs"])("the README's %s prints what the page shows", (file) => {
     expect(project.run(node, file)).toBe(example.output);

@@ -1,6 +1,7 @@
 /** The core as WebAssembly, which runs its sparse loops about three times as fast as JavaScript does. */
+import { bytesOf } from "../../tensor/embedded.js";
 import { Budget } from "./budget.js";
-import { BYTES, TEXT } from "./build.generated.js";
+import { BUILD } from "./build.generated.js";
 import type { Job } from "./core/job.js";
 
 /** A WebAssembly memory never shrinks, so an instance whose memory has grown beyond this is not kept. */
@@ -95,16 +96,10 @@ class Instance {
 let compiled: WebAssembly.Module | null | undefined;
 let spare: Instance | undefined;
 
-function compile(): WebAssembly.Module {
-  const bytes = new Uint8Array(TEXT.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = BYTES[TEXT.charCodeAt(i) - 32];
-  return new WebAssembly.Module(bytes);
-}
-
 function newInstance(): Instance | undefined {
   if (compiled === null) return undefined;
   try {
-    compiled ??= compile();
+    compiled ??= new WebAssembly.Module(bytesOf(BUILD));
     return new Instance(compiled);
   } catch {
     compiled ??= null;

@@ -1,4 +1,5 @@
 import { EXP_TABLE, LOG_TABLE, TABLE_STEPS } from "../assembly/codes.js";
+import { bytesOf } from "../embedded.js";
 import { SCRATCH_START } from "../layout.js";
 import { FMA_BUILD, SIMD_BUILD } from "./builds.generated.js";
 import type { Kernels } from "./kernels.js";
@@ -15,11 +16,9 @@ export interface Wasm {
 const SHARED_LIMITS = 3;
 const UNSHARED_LIMITS = 1;
 
-function decode({ base64, limitsAt }: typeof SIMD_BUILD, shared: boolean): Uint8Array<ArrayBuffer> {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
-  bytes[limitsAt] = shared ? SHARED_LIMITS : UNSHARED_LIMITS;
+function decode(build: typeof SIMD_BUILD, shared: boolean): Uint8Array<ArrayBuffer> {
+  const bytes = bytesOf(build);
+  bytes[build.limitsAt] = shared ? SHARED_LIMITS : UNSHARED_LIMITS;
   return bytes;
 }
 
