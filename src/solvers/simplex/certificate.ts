@@ -52,6 +52,15 @@ function price({ columns, starts, indices, values, cost }: Program, costWeight: 
   return terms;
 }
 
+/** How far a column must move to rival the terms of one of its rows: its scale at this point, whatever its unit. */
+function reach({ starts, indices, values }: Program, column: number, rowTerms: Float64Array): number {
+  let least = INFINITY;
+  for (let k = starts[column]; k < starts[column + 1]; k++) {
+    if (rowTerms[indices[k]] > 0) least = min(least, rowTerms[indices[k]] / abs(values[k]));
+  }
+  return least < INFINITY ? least : 0;
+}
+
 /** Whether the point is feasible, and whether it and the duals are optimal. Completes both in place. */
 function checkPoint(program: Program, { units, objectiveUnit }: Units, solution: Solution, tolerance: number) {
   const { rows, columns, cost, lower, upper } = program;
@@ -84,6 +93,7 @@ function checkPoint(program: Program, { units, objectiveUnit }: Units, solution:
       if (!(abs(dual[j]) <= tolerance * max(min(objectiveUnit / units[j], 1), abs(cost[j])) + noise)) {
         isDualFeasible = false;
       }
+      if (distance === INFINITY && abs(dual[j]) > noise) gap += abs(dual[j]) * reach(program, j, rowTerms);
       if (basis[j] === BASIC || abs(dual[j]) <= noise) dual[j] = 0;
     }
     if (distance < INFINITY) gap += abs(dual[j]) * distance;

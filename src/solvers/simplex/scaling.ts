@@ -4,9 +4,11 @@ import type { Program, Solution } from "./program.js";
 const { abs, max, min, round } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 /** An entry this many binary orders below the largest of both its row and its column is dust, and has no say. */
-const DUST_ORDERS = 36;
+const DUST_ORDERS = 40;
 /** The largest scaled cost is at most 2 to this power, so that its rounding stays below the tolerance. */
 const COST_ORDERS = 16;
+/** The sweeps end once the rows move little. The more were needed, or allowed, the less counts as little. */
+const SETTLED = 40;
 const MAX_ORDERS = 300;
 
 const word = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
@@ -36,44 +38,63 @@ export interface Scaled extends Units {
   program: Program;
 }
 
+/** The entries' orders, with −Infinity for dust; or nothing if all entries are near 1 already. */
+function entryOrders({ rows, columns, starts, indices, values }: Program): Float64Array | undefined {
+  const orders = floats(starts[columns]);
+  let spread = 0;
+  for (let k = 0; k < orders.length; k++) {
+    orders[k] = order(values[k]);
+    if (abs(orders[k]) > spread) spread = abs(orders[k]);
+  }
+  if (2 * spread <= DUST_ORDERS) return spread < 2 ? undefined : orders;
+  const rowTops = floats(rows).fill(-INFINITY);
+  for (let k = 0; k < orders.length; k++) rowTops[indices[k]] = max(rowTops[indices[k]], orders[k]);
+  for (let j = 0; j < columns; j++) {
+    let top = -INFINITY;
+    for (let k = starts[j]; k < starts[j + 1]; k++) top = max(top, orders[k]);
+    for (let k = starts[j]; k < starts[j + 1]; k++) {
+      if (orders[k] < min(top, rowTops[indices[k]]) - DUST_ORDERS) orders[k] = -INFINITY;
+    }
+  }
+  return orders;
+}
+
 /**
  * For each variable, log₂ of its unit: the least-squares fit of log|aᵢⱼ| by rowᵢ − columnⱼ (Curtis and Reid, 1972) in at
  * most `passes` sweeps, after which the largest entry of each column is brought to 1.
  */
-function fitOrders({ rows, columns, starts, indices, values }: Program, passes: number, fit: Float64Array): void {
-  const entries = starts[columns];
-  const orders = floats(entries);
-  const sums = floats(rows).fill(-INFINITY);
+function fitOrders(program: Program, passes: number, fit: Float64Array): void {
+  const { rows, columns, starts, indices } = program;
+  const orders = entryOrders(program);
+  if (orders === undefined) return;
+  const sums = floats(rows);
   const counts = integers(rows);
-  let spread = 0;
-  for (let k = 0; k < entries; k++) {
-    const entryOrder = order(values[k]);
-    orders[k] = entryOrder;
+  for (let k = 0; k < orders.length; k++) {
+    if (orders[k] === -INFINITY) continue;
+    sums[indices[k]] += orders[k];
     counts[indices[k]]++;
-    if (entryOrder > sums[indices[k]]) sums[indices[k]] = entryOrder;
-    if (abs(entryOrder) > spread) spread = abs(entryOrder);
   }
-  if (spread < 2) return;
-  if (2 * spread > DUST_ORDERS) liftDust(starts, indices, columns, orders, sums);
-
-  for (let i = 0; i < rows; i++) sums[i] = 0;
-  for (let k = 0; k < entries; k++) sums[indices[k]] += orders[k];
-  for (let pass = 0; pass < passes; pass++) {
+  for (let pass = 1; ; pass++) {
     let change = 0;
     for (let i = 0; i < rows; i++) {
       const mean = counts[i] > 0 ? sums[i] / counts[i] : 0;
-      if (abs(mean - fit[columns + i]) > change) change = abs(mean - fit[columns + i]);
+      change += abs(mean - fit[columns + i]);
       fit[columns + i] = mean;
-      sums[i] = 0;
     }
-    if ((pass > 0 && change < 0.5) || pass === passes - 1) break;
+    if (passes * pass * pass * change <= SETTLED * rows || pass === passes) break;
     for (let j = 0; j < columns; j++) {
       const first = starts[j];
       const end = starts[j + 1];
       let sum = 0;
-      for (let k = first; k < end; k++) sum += fit[columns + indices[k]] - orders[k];
-      const mean = sum / (end - first);
-      for (let k = first; k < end; k++) sums[indices[k]] += orders[k] + mean;
+      let count = 0;
+      for (let k = first; k < end; k++) {
+        if (orders[k] === -INFINITY) continue;
+        sum += fit[columns + indices[k]] - orders[k];
+        count++;
+      }
+      const step = sum / count - fit[j];
+      fit[j] += step;
+      for (let k = first; k < end; k++) if (orders[k] > -INFINITY) sums[indices[k]] += step;
     }
   }
   for (let j = 0; j < columns; j++) {
@@ -83,24 +104,6 @@ function fitOrders({ rows, columns, starts, indices, values }: Program, passes: 
       if (entryOrder > largest) largest = entryOrder;
     }
     fit[j] = -largest;
-  }
-}
-
-/** Overwrites the order of each entry that is dust with the lesser of the largest in its row and in its column. */
-function liftDust(
-  starts: Int32Array,
-  indices: Int32Array,
-  columns: number,
-  orders: Float64Array,
-  rowTops: Float64Array,
-) {
-  for (let j = 0; j < columns; j++) {
-    let top = -INFINITY;
-    for (let k = starts[j]; k < starts[j + 1]; k++) top = max(top, orders[k]);
-    for (let k = starts[j]; k < starts[j + 1]; k++) {
-      const neighbours = min(top, rowTops[indices[k]]);
-      if (orders[k] < neighbours - DUST_ORDERS) orders[k] = neighbours;
-    }
   }
 }
 

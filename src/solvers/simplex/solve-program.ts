@@ -26,8 +26,8 @@ interface Attempt {
 
 /** Tried in turn until one gives a certificate. The first nearly always does. */
 const ATTEMPTS: Attempt[] = [
-  { scalingPasses: 6, largestBound: 1e14, strictness: 1, resumes: true },
-  { scalingPasses: 6, largestBound: 1e14, strictness: 1e-2, resumes: true },
+  { scalingPasses: 20, largestBound: 1e14, strictness: 1, resumes: true },
+  { scalingPasses: 20, largestBound: 1e14, strictness: 1e-2, resumes: true },
   { scalingPasses: 200, largestBound: INFINITY, strictness: 1e-4, resumes: true },
   { scalingPasses: 0, largestBound: INFINITY, strictness: 1e-2, resumes: true },
   { scalingPasses: 200, largestBound: INFINITY, strictness: 1e-1, resumes: false },

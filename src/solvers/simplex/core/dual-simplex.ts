@@ -1,6 +1,6 @@
 import { floats, type int } from "../memory.js";
 import { Candidates } from "./candidates.js";
-import { AT_LOWER, AT_UPPER, FREE, INFEASIBLE, OPTIMAL, STOPPED, TROUBLE } from "./codes.js";
+import { AT_LOWER, AT_UPPER, FREE, INFEASIBLE, OPTIMAL, STOPPED } from "./codes.js";
 import { DualRatioTest } from "./dual-ratio-test.js";
 import type { PivotCount } from "./pivot-count.js";
 import { PackedVector } from "./sparse.js";
@@ -18,14 +18,11 @@ const PERTURBATION = 5e-7;
 
 /** The dual simplex method with steepest-edge pricing (Forrest and Goldfarb, 1992). It may perturb the costs. */
 export class DualSimplex {
-  primalTolerance: number = 0;
-  dualTolerance: number = 0;
   /** After INFEASIBLE: the position whose variable cannot reach its bound. `inverseRow` holds its row. */
   blocked: int = 0;
+  /** A position's weight is the squared norm of its row of B⁻¹. */
   private readonly candidates: Candidates;
   private readonly ratioTest: DualRatioTest;
-  /** By position: the squared norm of that row of B⁻¹. */
-  private readonly weights: Float64Array;
   /** B⁻¹ times the pivot's row of B⁻¹, packed and by position. */
   private readonly products: PackedVector;
   private readonly productAt: Float64Array;
@@ -36,11 +33,12 @@ export class DualSimplex {
   constructor(
     private readonly tableau: Tableau,
     private readonly pivotCount: PivotCount,
+    readonly primalTolerance: number,
+    private readonly dualTolerance: number,
   ) {
     const { rows, columns } = tableau;
-    this.candidates = new Candidates(rows);
+    this.candidates = new Candidates(tableau, true, rows, primalTolerance);
     this.ratioTest = new DualRatioTest(tableau, rows + columns);
-    this.weights = floats(rows);
     this.products = new PackedVector(rows);
     this.productAt = floats(rows);
     this.flipColumn = new PackedVector(rows);
@@ -48,7 +46,7 @@ export class DualSimplex {
 
   /** Starts on a new basis. The weights are exact for the logicals, and a first guess for any other. */
   reset(): void {
-    for (let p = 0; p < this.tableau.rows; p++) this.weights[p] = 1;
+    this.candidates.resetWeights();
     this.products.density = this.flipColumn.density = 0;
     this.degenerateSteps = 0;
     this.patience = 3;
@@ -66,7 +64,6 @@ export class DualSimplex {
       const position = this.chooseLeaving();
       if (position < 0) {
         if (setAside === 0) return OPTIMAL;
-        if (smallestPivot === SMALLEST_PIVOT) return TROUBLE;
         smallestPivot = SMALLEST_PIVOT;
         setAside = 0;
         this.rebuild();
@@ -74,12 +71,12 @@ export class DualSimplex {
       }
       if (pivotCount.isSpent()) return STOPPED;
 
+      this.blocked = position;
       const sign = tableau.basicValues[position] > tableau.basicUpper[position] ? 1 : -1;
       const slope = tableau.primalViolation(position) - this.primalTolerance / 2;
       tableau.computePivotRow();
       const entering = ratioTest.choose(sign, slope, smallestPivot, this.dualTolerance);
       if (entering < 0 && ratioTest.choose(sign, slope, SMALLEST_PIVOT, this.dualTolerance) < 0) {
-        this.blocked = position;
         if (factor.updates === 0) return INFEASIBLE;
         this.rebuild();
       } else if (entering >= 0 && this.pivot(entering, position, sign)) {
@@ -89,8 +86,11 @@ export class DualSimplex {
         if (tableau.isWorn()) this.rebuild();
       } else if (entering >= 0 && factor.updates > 0) {
         this.rebuild();
+      } else if (smallestPivot === SMALLEST_PIVOT) {
+        // The only pivots are noise.
+        return INFEASIBLE;
       } else {
-        candidates.remove(position);
+        candidates.bar(position);
         setAside++;
       }
     }
@@ -117,8 +117,7 @@ export class DualSimplex {
       }
     }
     tableau.computePrimal();
-    candidates.clear();
-    for (let p = 0; p < tableau.rows; p++) candidates.set(p, tableau.primalViolation(p), this.primalTolerance);
+    candidates.restart();
   }
 
   /** Moves each non-basic cost a little further into its feasible side. */
@@ -138,10 +137,10 @@ export class DualSimplex {
 
   /** The position with the steepest edge, or −1. Leaves its row of B⁻¹ in `inverseRow`. */
   private chooseLeaving(): int {
-    const { weights } = this;
+    const { weights } = this.candidates;
     const { factor, inverseRow } = this.tableau;
     while (true) {
-      const position = this.candidates.best(weights);
+      const position = this.candidates.best();
       if (position < 0) return position;
       factor.solveRow(position, inverseRow);
       const estimate = weights[position];
@@ -165,13 +164,12 @@ export class DualSimplex {
       tableau.cost[entering] -= reducedCosts[entering];
       reducedCosts[entering] = 0;
     }
+    this.updateWeights(position, pivot);
     if (this.ratioTest.flipCount > 0) this.flipBounds();
     const bound = sign > 0 ? tableau.basicUpper[position] : tableau.basicLower[position];
     const step = (tableau.basicValues[position] - bound) / pivot;
-    this.updateWeights(position, pivot);
     this.stepPrimal(pivotColumn, step);
     tableau.exchange(entering, position, sign > 0 ? AT_UPPER : AT_LOWER, pivot, step);
-    this.candidates.set(position, tableau.primalViolation(position), this.primalTolerance);
     return true;
   }
 
@@ -192,19 +190,24 @@ export class DualSimplex {
   /** Takes `step` times `column` from the basic values. */
   private stepPrimal({ indices, values, count }: PackedVector, step: number): void {
     const { candidates, primalTolerance } = this;
+    const { weights, cutoff } = candidates;
+    const floor = primalTolerance * primalTolerance;
     const { basicValues, basicLower, basicUpper } = this.tableau;
     for (let k = 0; k < count; k++) {
       const p = indices[k];
       const value = basicValues[p] - step * values[k];
       basicValues[p] = value;
       const below = basicLower[p] - value;
-      candidates.set(p, below > 0 ? below : value - basicUpper[p], primalTolerance);
+      const above = value - basicUpper[p];
+      const least = floor + cutoff * weights[p];
+      if (below * abs(below) > least || above * abs(above) > least) candidates.offer(p);
     }
   }
 
   /** wᵢ ← wᵢ − 2·(αᵢ/α)·τᵢ + (αᵢ/α)²·w, with α the pivot column, w the pivot's weight and τ the `products`. */
   private updateWeights(position: int, pivot: number): void {
-    const { weights, products, productAt } = this;
+    const { products, productAt } = this;
+    const { weights } = this.candidates;
     const { factor, inverseRow, pivotColumn } = this.tableau;
     const { indices, values, count } = pivotColumn;
     factor.addVector(inverseRow);
@@ -216,7 +219,8 @@ export class DualSimplex {
     for (let k = 0; k < count; k++) {
       const p = indices[k];
       const weight = weights[p] + values[k] * (values[k] * pivotWeight - twice * productAt[p]);
-      weights[p] = max(weight, SMALLEST_WEIGHT);
+      weights[p] = weight;
+      if (!(weight > SMALLEST_WEIGHT)) weights[p] = SMALLEST_WEIGHT;
     }
     weights[position] = max(pivotWeight, SMALLEST_WEIGHT);
   }

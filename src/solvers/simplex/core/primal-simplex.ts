@@ -1,6 +1,6 @@
-import { floats, type int } from "../memory.js";
+import type { int } from "../memory.js";
 import { Candidates } from "./candidates.js";
-import { AT_LOWER, AT_UPPER, OPTIMAL, STOPPED, UNBOUNDED } from "./codes.js";
+import { AT_LOWER, AT_UPPER, FREE, OPTIMAL, STOPPED, UNBOUNDED } from "./codes.js";
 import type { PivotCount } from "./pivot-count.js";
 import type { Tableau } from "./tableau.js";
 
@@ -16,21 +16,18 @@ const LARGEST_WEIGHT = 1e8;
 
 /** The primal simplex method from a feasible basis, with Devex pricing (Harris, 1973). It may perturb the bounds. */
 export class PrimalSimplex {
-  primalTolerance: number = 0;
-  dualTolerance: number = 0;
   /** After UNBOUNDED: the variable that can move for ever. `pivotColumn` holds its column. */
   unblocked: int = 0;
   private readonly candidates: Candidates;
-  private readonly weights: Float64Array;
   private degenerateSteps: int = 0;
 
   constructor(
     private readonly tableau: Tableau,
     private readonly pivotCount: PivotCount,
+    private readonly primalTolerance: number,
+    readonly dualTolerance: number,
   ) {
-    const { rows, columns } = tableau;
-    this.candidates = new Candidates(rows + columns);
-    this.weights = floats(rows + columns);
+    this.candidates = new Candidates(tableau, false, tableau.variables, dualTolerance);
   }
 
   /** Pivots until the basis is dual feasible. The basic values and the reduced costs must be up to date. */
@@ -38,10 +35,10 @@ export class PrimalSimplex {
     const { tableau, pivotCount, candidates } = this;
     const { factor, pivotColumn } = tableau;
     this.degenerateSteps = 0;
-    this.resetWeights();
-    this.listCandidates();
+    candidates.resetWeights();
+    this.candidates.restart();
     while (true) {
-      const entering = candidates.best(this.weights);
+      const entering = candidates.best();
       if (entering < 0) return OPTIMAL;
       if (pivotCount.isSpent()) return STOPPED;
 
@@ -62,7 +59,7 @@ export class PrimalSimplex {
         this.unblocked = entering;
         return UNBOUNDED;
       } else {
-        candidates.remove(entering);
+        candidates.bar(entering);
       }
     }
   }
@@ -71,17 +68,7 @@ export class PrimalSimplex {
     this.tableau.refactor();
     this.tableau.computePrimal();
     this.tableau.computeDual();
-    this.listCandidates();
-  }
-
-  private listCandidates(): void {
-    const { tableau, candidates } = this;
-    candidates.clear();
-    for (let j = 0; j < tableau.variables; j++) candidates.set(j, tableau.dualViolation(j), this.dualTolerance);
-  }
-
-  private resetWeights(): void {
-    for (let j = 0; j < this.tableau.variables; j++) this.weights[j] = 1;
+    this.candidates.restart();
   }
 
   /** Widens the bounds of the basic variables by small random amounts. */
@@ -141,7 +128,6 @@ export class PrimalSimplex {
     const before = tableau.values[variable];
     tableau.rest(variable, -direction);
     this.stepPrimal(tableau.values[variable] - before);
-    this.candidates.remove(variable);
   }
 
   /** Pivots on an entry of the pivot column, unless it cannot be trusted. */
@@ -168,17 +154,20 @@ export class PrimalSimplex {
   }
 
   private updatePricing(entering: int, leaving: int, pivot: number): void {
-    const { tableau, candidates, weights, dualTolerance } = this;
+    const { tableau, candidates, dualTolerance } = this;
+    const { weights, cutoff } = candidates;
+    const { moves, reducedCosts } = tableau;
+    const floor = dualTolerance * dualTolerance;
     const { indices, values, count } = tableau.pivotRow;
     const pivotWeight = weights[entering] / (pivot * pivot);
     for (let k = 0; k < count; k++) {
       const j = indices[k];
       const weight = pivotWeight * values[k] * values[k];
       if (weight > weights[j]) weights[j] = weight;
-      candidates.set(j, tableau.dualViolation(j), dualTolerance);
+      const slack = moves[j] * reducedCosts[j];
+      if (-slack * abs(slack) > floor + cutoff * weights[j] || moves[j] === FREE) candidates.offer(j);
     }
     weights[leaving] = max(pivotWeight, 1);
-    candidates.set(leaving, tableau.dualViolation(leaving), dualTolerance);
-    if (pivotWeight > LARGEST_WEIGHT) this.resetWeights();
+    if (pivotWeight > LARGEST_WEIGHT) candidates.resetWeights();
   }
 }

@@ -38,11 +38,8 @@ export class Simplex {
     const pivotCount = new PivotCount(budget, tableau.variables);
     this.tableau = tableau;
     this.pivotCount = pivotCount;
-    this.dual = new DualSimplex(tableau, pivotCount);
-    this.primal = new PrimalSimplex(tableau, pivotCount);
-    this.dual.primalTolerance = this.primal.primalTolerance = tolerance / 10;
-    this.dual.dualTolerance = tolerance;
-    this.primal.dualTolerance = tolerance / 100;
+    this.dual = new DualSimplex(tableau, pivotCount, tolerance / 10, tolerance);
+    this.primal = new PrimalSimplex(tableau, pivotCount, tolerance / 10, tolerance / 100);
   }
 
   /** Writes the answer into the job, and returns its status. Nothing is checked. */

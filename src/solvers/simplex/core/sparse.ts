@@ -9,8 +9,9 @@ export class PackedVector {
   readonly values: Float64Array;
 
   constructor(capacity: int) {
-    this.indices = integers(capacity);
-    this.values = floats(capacity);
+    // Loops that pack without a branch write one entry beyond the last.
+    this.indices = integers(capacity + 1);
+    this.values = floats(capacity + 1);
   }
 
   /** @inline */

@@ -16,6 +16,8 @@ export class Decomposition {
   readonly nucleus: Nucleus;
   /** The number of logicals, which take the first slots. */
   logicals: int = 0;
+  /** The columns of L before this slot are empty. */
+  lowerStart: int = 0;
   /** The last this many slots had no pivot. Each stands for its row's logical, in place of a dependent column. */
   deficiency: int = 0;
   /** Roughly, the operations of the last decomposition. */
@@ -61,6 +63,8 @@ export class Decomposition {
     upper.reserve(entries + nucleus.upper.starts[rank - triangular]);
     this.splitColumns(matrix, basic, triangular, rank);
     this.copyNucleus(triangular, rank, rows);
+    this.lowerStart = this.logicals;
+    while (this.lowerStart < rows && lower.starts[this.lowerStart + 1] === 0) this.lowerStart++;
     this.lowerRows.transpose(lower, rows, rows);
     this.upperRows.transpose(upper, rows, rows);
     this.work = 8 * rows + 6 * (lower.starts[rows] + upper.starts[rows]) + 40 * (rank - triangular) + 2 * nucleus.work;

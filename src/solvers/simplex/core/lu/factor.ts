@@ -4,7 +4,7 @@ import { Decomposition } from "./decomposition.js";
 import { NEGLIGIBLE } from "./pivots.js";
 import { Substitution } from "./substitution.js";
 
-const { abs } = Math;
+const { abs, min } = Math;
 const MAX_UPDATES = 250;
 /** Results denser than this are cheaper to find by sweeping every slot. */
 const SPARSE_SHARE = 0.15;
@@ -51,7 +51,7 @@ export class Factor {
 
   /** Whether the updates have cost as much as a new decomposition and `otherWork` would. */
   isWorn(otherWork: number): boolean {
-    return this.updates === MAX_UPDATES || this.updateWork > 2 * (this.decomposition.work + otherWork);
+    return this.updates === MAX_UPDATES || this.updateWork > this.decomposition.work + otherWork;
   }
 
   /** Adds `factor` times a column of `matrix` to the right-hand side of the next `solve`. */
@@ -96,26 +96,40 @@ export class Factor {
 
   private solveForward(half: PackedVector, out: PackedVector): void {
     const { vector, rows, updates, etas } = this;
-    const { lower, upper, pivots } = this.decomposition;
-    vector.isSparse = out.density < SPARSE_SHARE;
-    vector.ascend(lower, this.ones, rows, half);
+    const { lower, upper, pivots, logicals, lowerStart } = this.decomposition;
+    const isSparse = out.density < SPARSE_SHARE;
+    half.count = 0;
+    if (isSparse) vector.ascend(lower, this.ones, rows, half);
+    else vector.sweep(lower, this.ones, lowerStart, rows, 1);
+    if (!isSparse && half === this.spike) vector.list(this.ones, 0, rows, half);
     for (let update = 0; update < updates; update++) {
       const value = vector.dot(etas, update);
       if (abs(value) <= NEGLIGIBLE) continue;
       vector.add(rows + update, value);
       half.push(rows + update, value);
     }
-    vector.descend(upper, pivots.inverses, rows + updates, pivots.positionOfSlot, out);
+    if (isSparse) {
+      vector.descend(upper, pivots.inverses, rows + updates, pivots.positionOfSlot, out);
+    } else {
+      vector.sweep(upper, pivots.inverses, rows + updates - 1, logicals - 1, -1);
+      vector.drain(pivots.inverses, rows + updates, pivots.positionOfSlot, out);
+    }
     this.record(out, etas.starts[updates]);
   }
 
   private solveBackward(half: PackedVector, out: PackedVector): void {
     const { vector, rows, updates } = this;
-    const { upper, upperRows, lowerRows, pivots } = this.decomposition;
+    const { upper, upperRows, lowerRows, pivots, lowerStart } = this.decomposition;
     const { entries } = vector;
     const { inverses } = pivots;
-    vector.isSparse = out.density < SPARSE_SHARE;
-    vector.ascend(upperRows, inverses, rows, half);
+    const isSparse = out.density < SPARSE_SHARE;
+    if (isSparse) {
+      vector.ascend(upperRows, inverses, rows, half);
+    } else {
+      const first = min(vector.firstMarked(), rows);
+      vector.sweep(upperRows, inverses, first, rows, 1);
+      vector.list(inverses, first, rows, half);
+    }
     for (let slot = rows; slot < rows + updates; slot++) {
       if (inverses[slot] === 0 || (half.count === 0 && entries[slot] === 0)) continue;
       const value = (entries[slot] - vector.dot(upper, slot)) * inverses[slot];
@@ -130,7 +144,12 @@ export class Factor {
       for (let k = starts[update], end = starts[update + 1]; k < end; k++) vector.add(indices[k], value * values[k]);
     }
     vector.unmark(rows, rows + updates);
-    vector.descend(lowerRows, this.ones, rows, pivots.rowOfSlot, out);
+    if (isSparse) {
+      vector.descend(lowerRows, this.ones, rows, pivots.rowOfSlot, out);
+    } else {
+      vector.sweep(lowerRows, this.ones, rows - 1, lowerStart - 1, -1);
+      vector.drain(this.ones, rows, pivots.rowOfSlot, out);
+    }
     this.record(out, upper.starts[rows + updates] - upper.starts[rows]);
   }
 

@@ -12,7 +12,6 @@ const { abs, clz32 } = Math;
 export class Substitution {
   readonly entries: Float64Array;
   private readonly marks: Int32Array;
-  isSparse: boolean = true;
 
   constructor(slots: int) {
     this.entries = floats(slots);
@@ -39,39 +38,59 @@ export class Substitution {
     return sum;
   }
 
-  /** Forward substitution on the slots below `size`, in place. Also lists the result in `out`. */
-  ascend(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
-    if (this.isSparse) this.ascendSparse(triangle, inverses, size, out);
-    else this.ascendDense(triangle, inverses, size, out);
+  /** No slot before this one is non-zero. Something must have been added. */
+  firstMarked(): int {
+    let word = 0;
+    while (this.marks[word] === 0) word++;
+    return word << 5;
   }
 
-  /** Backward substitution on the slots below `size`. Moves the result to `out`, where slot k is named `names[k]`. */
-  descend(triangle: Lines, inverses: Float64Array, size: int, names: Int32Array, out: PackedVector): void {
-    if (this.isSparse) this.descendSparse(triangle, inverses, size, names, out);
-    else this.descendDense(triangle, inverses, size, names, out);
-  }
-
-  private ascendDense(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
-    const { starts, indices, values } = triangle;
+  /**
+   * Substitutes the slots from `first` to just before `end`, in steps of `step`, which is 1 or −1. Each is left to be
+   * multiplied by its inverse pivot.
+   */
+  sweep({ starts, indices, values }: Lines, inverses: Float64Array, first: int, end: int, step: int): void {
     const { entries } = this;
-    const { indices: outIndices, values: outValues } = out;
-    let count = 0;
-    for (let slot = 0; slot < size; slot++) {
-      if (entries[slot] === 0) continue;
+    for (let slot = first; slot !== end; slot += step) {
       const value = entries[slot] * inverses[slot];
-      if (abs(value) > NEGLIGIBLE) {
-        entries[slot] = value;
-        outIndices[count] = slot;
-        outValues[count++] = value;
-        for (let k = starts[slot], end = starts[slot + 1]; k < end; k++) entries[indices[k]] -= value * values[k];
-      } else {
-        entries[slot] = 0;
-      }
+      if (abs(value) <= NEGLIGIBLE) continue;
+      for (let k = starts[slot], last = starts[slot + 1]; k < last; k++) entries[indices[k]] -= value * values[k];
+    }
+  }
+
+  /** Ends an ascending sweep of the slots from `first` up to `end`, and lists them in `out`. */
+  list(inverses: Float64Array, first: int, end: int, out: PackedVector): void {
+    const { entries } = this;
+    const { indices, values } = out;
+    let count = 0;
+    for (let slot = first; slot < end; slot++) {
+      const value = entries[slot] * inverses[slot];
+      entries[slot] = value;
+      indices[count] = slot;
+      values[count] = value;
+      count += +(abs(value) > NEGLIGIBLE);
     }
     out.count = count;
   }
 
-  private ascendSparse(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
+  /** Ends a descending sweep by moving the slots below `size` to `out`, where slot k is named `names[k]`. */
+  drain(inverses: Float64Array, size: int, names: Int32Array, out: PackedVector): void {
+    const { entries } = this;
+    const { indices, values } = out;
+    let count = 0;
+    for (let slot = size - 1; slot >= 0; slot--) {
+      const value = entries[slot] * inverses[slot];
+      entries[slot] = 0;
+      indices[count] = names[slot];
+      values[count] = value;
+      count += +(abs(value) > NEGLIGIBLE);
+    }
+    this.marks.fill(0, 0, (size >> 5) + 1);
+    out.count = count;
+  }
+
+  /** As an ascending `sweep` of the slots below `size` and then `list`, for a sparse result. */
+  ascend(triangle: Lines, inverses: Float64Array, size: int, out: PackedVector): void {
     const { starts, indices, values } = triangle;
     const { entries, marks } = this;
     const { indices: outIndices, values: outValues } = out;
@@ -100,31 +119,8 @@ export class Substitution {
     out.count = count;
   }
 
-  private descendDense(triangle: Lines, inverses: Float64Array, size: int, names: Int32Array, out: PackedVector): void {
-    const { starts, indices, values } = triangle;
-    const { entries, marks } = this;
-    const { indices: outIndices, values: outValues } = out;
-    let count = 0;
-    for (let slot = size - 1; slot >= 0; slot--) {
-      if (entries[slot] === 0) continue;
-      const value = entries[slot] * inverses[slot];
-      entries[slot] = 0;
-      if (abs(value) <= NEGLIGIBLE) continue;
-      outIndices[count] = names[slot];
-      outValues[count++] = value;
-      for (let k = starts[slot], end = starts[slot + 1]; k < end; k++) entries[indices[k]] -= value * values[k];
-    }
-    for (let word = size >> 5; word >= 0; word--) marks[word] = 0;
-    out.count = count;
-  }
-
-  private descendSparse(
-    triangle: Lines,
-    inverses: Float64Array,
-    size: int,
-    names: Int32Array,
-    out: PackedVector,
-  ): void {
+  /** As a descending `sweep` of the slots below `size` and then `drain`, for a sparse result. */
+  descend(triangle: Lines, inverses: Float64Array, size: int, names: Int32Array, out: PackedVector): void {
     const { starts, indices, values } = triangle;
     const { entries, marks } = this;
     const { indices: outIndices, values: outValues } = out;
