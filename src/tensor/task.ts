@@ -25,6 +25,8 @@ export function runTask<Result, Progress>(
 
 /** Resolves after one turn of the event loop. Unlike a timer, a message is not slowed in a hidden tab. */
 function nextTurn(): Promise<void> {
+  // Node 22 loads its HTTP client for the first message event, which takes long and fails without WebAssembly.
+  if (typeof setImmediate === "function") return new Promise((resolve) => setImmediate(resolve));
   return new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {
