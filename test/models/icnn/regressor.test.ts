@@ -69,6 +69,7 @@ test("fits a target that does rise and fall as asked", () => {
   const model = new IcnnRegressor({
     ...SMALL,
     epochs: 150,
+    batchSize: 25,
     convexInputs: [0, 1],
     increasing: [0],
     decreasing: [1],
