@@ -24,11 +24,13 @@ import { type Encoding, forEachPiece } from "./pieces.js";
 import { createPredictor, type Predictor } from "./predictor.js";
 import { type ContextWindow, Layout, windowOption } from "./window.js";
 
+/** The options of `ConvexAutoregressive`. */
 export interface AutoregressiveOptions extends ConvexReluOptions {
   /** The earlier entries that a prediction sees. Default: the previous 10. */
   window?: ContextWindow;
 }
 
+/** What `sample` draws. */
 export interface SampleOptions {
   /** The length of each sequence, with its prefix. */
   length: number;
@@ -40,6 +42,7 @@ export interface SampleOptions {
   seed?: number;
 }
 
+/** The options of `forecast`. */
 export interface ForecastOptions {
   /** The levels of the quantiles, from 0 to 1. Default: 0.1 and 0.9. */
   levels?: Vector;
@@ -49,6 +52,7 @@ export interface ForecastOptions {
   seed?: number;
 }
 
+/** What `forecast` returns. */
 export interface Forecast {
   /** One value a step. */
   mean: Float64Array;

@@ -38,6 +38,7 @@ const REFINEMENT_SHARE = 0.7;
 export interface ConvexReluReport {
   /** `"optimal"` if the gap is within the tolerance. Gradient descent ends with `"iterationLimit"` as a rule. */
   status: Certificate["status"];
+  /** The loss plus the penalty, at the fitted weights. */
   objective: number;
   /** No weights on these gates have a lower objective. It is 0 in the non-convex form. */
   lowerBound: number;

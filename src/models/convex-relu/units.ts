@@ -9,7 +9,9 @@ import { rowOf, stack } from "./network.js";
 export interface ReluNetwork {
   /** One row a neuron. */
   U: Tensor;
+  /** Each neuron's bias. */
   bias: Float64Array;
+  /** Each neuron's weight in the output. */
   alpha: Float64Array;
 }
 

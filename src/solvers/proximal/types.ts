@@ -62,11 +62,13 @@ export interface Certificate extends ProximalProgress {
   status: "optimal" | StopReason;
 }
 
+/** What `solveGroupLasso` returns. */
 export interface GroupLassoResult extends Certificate {
   /** One weight a column. A group that is left out has exact zeros. */
   weights: Float64Array;
 }
 
+/** What `solveConvexRelu` returns. */
 export interface ConvexReluResult extends Certificate {
   /** The weights that add to the prediction, one row a gate. */
   v: Tensor;

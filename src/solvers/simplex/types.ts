@@ -3,12 +3,15 @@ import type { SolverOptions, StopReason } from "../options.js";
 
 /** A sparse matrix, compressed by column ("csc") or by row ("csr"). */
 export interface SparseMatrix {
+  /** Whether the entries are listed column by column or row by row. */
   format: "csc" | "csr";
   /** `[rows, columns]`. */
   shape: readonly number[];
   /** Column (or row) `j` holds the entries `starts[j]` up to, but not including, `starts[j + 1]`. */
   starts: Vector;
+  /** Each entry's row (or column), in any order but without repeats. */
   indices: Vector;
+  /** Each entry's value. */
   values: Vector;
 }
 
@@ -19,9 +22,11 @@ export type Bounds = Vector | readonly (number | null)[];
 export interface LinearProgram {
   /** Default `"min"`. */
   sense?: "min" | "max";
+  /** One cost a column. */
   c: Vector;
   /** Default 0. */
   offset?: number;
+  /** One row a constraint. Default: no rows. */
   A?: Matrix | SparseMatrix;
   /** Default: no bounds. */
   rowLower?: Bounds;
@@ -31,9 +36,11 @@ export interface LinearProgram {
   colLower?: Bounds;
   /** Default: no bounds. */
   colUpper?: Bounds;
-  /** Names, as `parseMps` gives and `formatMps` writes them. The solver ignores them. */
+  /** The program's name in an MPS file. The solver ignores all names. */
   name?: string;
+  /** One name a row. */
   rowNames?: readonly string[];
+  /** One name a column. */
   colNames?: readonly string[];
 }
 
@@ -42,7 +49,9 @@ export type BasisStatus = "basic" | "lower" | "upper" | "free";
 
 /** The vertex at which a solve ended. It is plain data, so it survives JSON. */
 export interface LpBasis {
+  /** One status a column. */
   columns: readonly BasisStatus[];
+  /** One status a row. */
   rows: readonly BasisStatus[];
 }
 
