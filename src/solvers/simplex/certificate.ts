@@ -17,6 +17,8 @@ const INFINITY = Number.POSITIVE_INFINITY;
 const ROUNDING = 1e-13;
 /** An entry of a ray counts as zero if it has cancelled to this share of its terms. */
 const CANCELLED = 1e-9;
+/** A bound this many times as far away as a variable's size can carry no dual value, as if it were infinite. */
+const FAR = 1e6;
 /** A ray's entries this far below its largest, in scaled units, may be noise. Ever more go, until the ray holds. */
 const RAY_NOISE = [1e-15, 1e-13, 1e-11, 1e-9, 1e-7];
 
@@ -67,13 +69,13 @@ function checkPoint(program: Program, { units, objectiveUnit }: Units, solution:
   const { primal, dual, basis } = solution;
   let objective = 0;
   for (let j = 0; j < columns; j++) {
-    primal[j] = min(max(primal[j], lower[j]), upper[j]);
+    primal[j] = min(max(primal[j] || 0, lower[j]), upper[j]);
     objective += cost[j] * primal[j];
   }
-  for (let j = columns; j < columns + rows; j++) {
-    if (dual[j] > 0 ? lower[j] === -INFINITY : upper[j] === INFINITY) dual[j] = 0;
-  }
   const rowTerms = multiply(program, primal);
+  for (let j = columns; j < columns + rows; j++) {
+    if (abs(primal[j] - (dual[j] > 0 ? lower[j] : upper[j])) > FAR * (units[j] + abs(primal[j]))) dual[j] = 0;
+  }
   const columnTerms = price(program, 1, dual);
 
   let isFeasible = abs(objective) < INFINITY;
@@ -93,10 +95,11 @@ function checkPoint(program: Program, { units, objectiveUnit }: Units, solution:
       if (!(abs(dual[j]) <= tolerance * max(min(objectiveUnit / units[j], 1), abs(cost[j])) + noise)) {
         isDualFeasible = false;
       }
-      if (distance === INFINITY && abs(dual[j]) > noise) gap += abs(dual[j]) * reach(program, j, rowTerms);
-      if (basis[j] === BASIC || abs(dual[j]) <= noise) dual[j] = 0;
+      const isFar = distance > FAR * (units[j] + abs(primal[j]));
+      if (isFar && abs(dual[j]) > noise) gap += abs(dual[j]) * reach(program, j, rowTerms);
+      if (isFar || basis[j] === BASIC || abs(dual[j]) <= noise) dual[j] = 0;
     }
-    if (distance < INFINITY) gap += abs(dual[j]) * distance;
+    if (dual[j] !== 0) gap += abs(dual[j]) * distance;
     gapRounding += abs(dual[j]) * rounding;
   }
   const isClosed = gap <= tolerance * max(abs(objective), min(objectiveUnit, 1)) + gapRounding;

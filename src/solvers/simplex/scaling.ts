@@ -1,3 +1,4 @@
+import { AT_LOWER, AT_UPPER } from "./core/codes.js";
 import { floats, integers } from "./memory.js";
 import type { Program, Solution } from "./program.js";
 
@@ -9,6 +10,8 @@ const DUST_ORDERS = 40;
 const COST_ORDERS = 16;
 /** The sweeps end once the rows move little. The more were needed, or allowed, the less counts as little. */
 const SETTLED = 40;
+/** A block's units stay this close to the whole program's, so that a bound which is only rounding stays negligible. */
+const BLOCK_ORDERS = 22;
 const MAX_ORDERS = 300;
 
 const word = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
@@ -107,17 +110,55 @@ function fitOrders(program: Program, passes: number, fit: Float64Array): void {
   }
 }
 
-/** The mean order of the scaled bounds that are neither zero nor infinite, if it is negative. */
-function boundOrder({ lower, upper }: Program, fit: Float64Array): number {
-  let sum = 0;
+/** For each variable, one that stands for its block: the variables that the entries tie to it. */
+function findBlocks({ rows, columns, starts, indices }: Program): Int32Array {
+  const blocks = integers(columns + rows);
+  for (let j = 0; j < blocks.length; j++) blocks[j] = j;
+  for (let j = 0; j < columns; j++) {
+    for (let k = starts[j]; k < starts[j + 1]; k++) {
+      // Every variable on the way to the block's last column comes to point at this one.
+      for (let on = columns + indices[k]; on !== j; ) {
+        const next = blocks[on];
+        blocks[on] = j;
+        on = next === on ? j : next;
+      }
+    }
+  }
+  for (let j = columns - 1; j >= 0; j--) blocks[j] = blocks[blocks[j]];
+  for (let j = columns; j < blocks.length; j++) blocks[j] = blocks[blocks[j]];
+  return blocks;
+}
+
+/**
+ * The entries leave each block's units open by a common factor. This lowers them where the block's bounds are small on
+ * average, and raises them where its costs are small and its bounds all large.
+ */
+function shiftBlocks(program: Program, fit: Float64Array): void {
+  const { columns, cost, lower, upper } = program;
+  const blocks = findBlocks(program);
+  const sums = floats(fit.length);
+  const counts = integers(fit.length);
+  const room = floats(fit.length).fill(INFINITY);
+  let total = 0;
   let count = 0;
   for (let j = 0; j < fit.length; j++) {
+    const block = blocks[j];
+    if (j < columns && cost[j] !== 0) room[block] = min(room[block], -order(cost[j]) - fit[j]);
     const bound = lower[j] !== 0 && lower[j] > -INFINITY ? lower[j] : upper[j];
     if (bound === 0 || bound === INFINITY) continue;
-    sum += max(order(bound) - fit[j], -60);
+    const boundOrder = max(order(bound) - fit[j], -60);
+    room[block] = min(room[block], boundOrder);
+    sums[block] += boundOrder;
+    counts[block]++;
+    total += boundOrder;
     count++;
   }
-  return sum < 0 ? sum / count : 0;
+  const common = total < 0 ? total / count : 0;
+  for (let j = 0; j < fit.length; j++) {
+    const block = blocks[j];
+    const shift = sums[block] < 0 ? sums[block] / counts[block] : max(room[block], 0);
+    fit[j] += round(shift === INFINITY ? common : min(max(shift, common - BLOCK_ORDERS), common + BLOCK_ORDERS));
+  }
 }
 
 /** The mean order of the scaled costs that are not zero, raised if the largest is far above it. */
@@ -135,31 +176,53 @@ function costOrder({ cost, columns }: Program, units: Float64Array): number {
   return count > 0 ? max(sum / count, largest - COST_ORDERS) : 0;
 }
 
-/** Scales `program` with at most `passes` sweeps, and drops any bound that comes out beyond `largestBound`. */
-export function scale(program: Program, passes: number, largestBound: number): Scaled {
-  const { rows, columns, starts, indices } = program;
-  const variables = rows + columns;
-  const units = floats(variables);
-  if (passes > 0) fitOrders(program, passes, units);
-  const shift = boundOrder(program, units);
-  const lower = floats(variables);
-  const upper = floats(variables);
-  for (let j = 0; j < variables; j++) {
-    const unit = powerOfTwo(units[j] + round(shift));
-    units[j] = unit;
-    lower[j] = program.lower[j] < -largestBound * unit ? -INFINITY : program.lower[j] / unit;
-    upper[j] = program.upper[j] > largestBound * unit ? INFINITY : program.upper[j] / unit;
+/**
+ * Drops, in place, each bound that is `looseness` times as far out as both 1 and the least bound, unless `basis` rests
+ * on it. Such a bound usually stands for infinity, and a variable that rested there would swamp every sum.
+ */
+export function dropLooseBounds({ lower, upper }: Program, looseness: number, basis: Int32Array | undefined): void {
+  let least = INFINITY;
+  for (let j = 0; j < lower.length; j++) {
+    if (lower[j] !== 0 && abs(lower[j]) < least) least = abs(lower[j]);
+    if (upper[j] !== 0 && abs(upper[j]) < least) least = abs(upper[j]);
   }
-  const objectiveUnit = powerOfTwo(costOrder(program, units));
-  const cost = floats(columns);
-  const values = floats(starts[columns]);
+  const far = looseness * min(max(least, 1), looseness);
+  for (let j = 0; j < lower.length; j++) {
+    if (lower[j] === upper[j]) continue;
+    if (lower[j] < -far && basis?.[j] !== AT_LOWER) lower[j] = -INFINITY;
+    if (upper[j] > far && basis?.[j] !== AT_UPPER) upper[j] = INFINITY;
+  }
+}
+
+function scaledBounds(bounds: Float64Array, units: Float64Array): Float64Array {
+  const scaled = floats(units.length);
+  for (let j = 0; j < units.length; j++) scaled[j] = bounds[j] / units[j];
+  return scaled;
+}
+
+function scaledValues({ columns, starts, indices, values }: Program, units: Float64Array): Float64Array {
+  const scaled = floats(starts[columns]);
   for (let j = 0; j < columns; j++) {
     const unit = units[j];
-    cost[j] = (program.cost[j] * unit) / objectiveUnit;
-    for (let k = starts[j], end = starts[j + 1]; k < end; k++) {
-      values[k] = (program.values[k] * unit) / units[columns + indices[k]];
-    }
+    for (let k = starts[j], end = starts[j + 1]; k < end; k++)
+      scaled[k] = (values[k] * unit) / units[columns + indices[k]];
   }
+  return scaled;
+}
+
+/** Scales `program` with at most `passes` sweeps. */
+export function scale(program: Program, passes: number): Scaled {
+  const { rows, columns, starts, indices } = program;
+  const units = floats(rows + columns);
+  if (passes > 0) fitOrders(program, passes, units);
+  shiftBlocks(program, units);
+  for (let j = 0; j < units.length; j++) units[j] = powerOfTwo(units[j]);
+  const objectiveUnit = powerOfTwo(costOrder(program, units));
+  const cost = floats(columns);
+  for (let j = 0; j < columns; j++) cost[j] = (program.cost[j] * units[j]) / objectiveUnit;
+  const values = scaledValues(program, units);
+  const lower = scaledBounds(program.lower, units);
+  const upper = scaledBounds(program.upper, units);
   return { program: { rows, columns, starts, indices, values, cost, lower, upper }, units, objectiveUnit };
 }
 

@@ -6,7 +6,7 @@ import { floats, integers } from "./memory.js";
 import { solvePresolved } from "./presolve/presolve.js";
 import type { Program, Solution } from "./program.js";
 import { runSimplex } from "./run-simplex.js";
-import { scale, unscale } from "./scaling.js";
+import { dropLooseBounds, scale, unscale } from "./scaling.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 export const DEFAULT_TOLERANCE = 1e-7;
@@ -16,8 +16,8 @@ const PRESOLVE_ROWS = 40;
 /** One way to solve a program. */
 interface Attempt {
   scalingPasses: number;
-  /** Scaled bounds beyond this are left out, since they usually stand for infinity and would swamp every sum. */
-  largestBound: number;
+  /** See `dropLooseBounds`. */
+  looseness: number;
   /** The simplex method's tolerance, as a share of the certificate's. */
   strictness: number;
   /** Whether to go on from the last basis. */
@@ -26,12 +26,12 @@ interface Attempt {
 
 /** Tried in turn until one gives a certificate. The first nearly always does. */
 const ATTEMPTS: Attempt[] = [
-  { scalingPasses: 20, largestBound: 1e14, strictness: 1, resumes: true },
-  { scalingPasses: 20, largestBound: 1e14, strictness: 1e-2, resumes: true },
-  { scalingPasses: 200, largestBound: INFINITY, strictness: 1e-4, resumes: true },
-  { scalingPasses: 0, largestBound: INFINITY, strictness: 1e-2, resumes: true },
-  { scalingPasses: 200, largestBound: INFINITY, strictness: 1e-1, resumes: false },
-  { scalingPasses: 1, largestBound: INFINITY, strictness: 1e-3, resumes: false },
+  { scalingPasses: 20, looseness: 1e7, strictness: 1, resumes: true },
+  { scalingPasses: 20, looseness: 1e14, strictness: 1e-2, resumes: true },
+  { scalingPasses: 200, looseness: INFINITY, strictness: 1e-4, resumes: true },
+  { scalingPasses: 0, looseness: INFINITY, strictness: 1e-2, resumes: true },
+  { scalingPasses: 200, looseness: INFINITY, strictness: 1e-1, resumes: false },
+  { scalingPasses: 1, looseness: INFINITY, strictness: 1e-3, resumes: false },
 ];
 
 function hasCrossedBounds({ rows, columns, lower, upper }: Program): boolean {
@@ -63,9 +63,11 @@ export function solveProgram(
 
 function solveSparse(program: Program, start: Int32Array | undefined, tolerance: number, budget: Budget): Solution {
   let basis = start;
+  let best: Solution | undefined;
   for (let tried = 0; ; tried++) {
-    const { scalingPasses, largestBound, strictness, resumes } = ATTEMPTS[tried];
-    const scaled = scale(program, scalingPasses, largestBound);
+    const { scalingPasses, looseness, strictness, resumes } = ATTEMPTS[tried];
+    const scaled = scale(program, scalingPasses);
+    dropLooseBounds(scaled.program, looseness, basis);
     const working = strictness * Math.min(tolerance, DEFAULT_TOLERANCE);
     const solve = (part: Program) => runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
     const presolves = basis === undefined && program.rows >= PRESOLVE_ROWS;
@@ -73,7 +75,8 @@ function solveSparse(program: Program, start: Int32Array | undefined, tolerance:
     unscale(solution, scaled);
     if (certify(program, scaled, solution, tolerance)) return solution;
     if (budget.stopReason !== undefined) return solution;
-    if (tried === ATTEMPTS.length - 1) return { ...solution, status: "numericalTrouble", ray: undefined };
+    if (best === undefined || solution.status === "optimal") best = solution;
+    if (tried === ATTEMPTS.length - 1) return { ...best, status: "numericalTrouble", ray: undefined };
     basis = solution.basis;
   }
 }

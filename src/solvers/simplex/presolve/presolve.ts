@@ -1,8 +1,12 @@
 import { AT_LOWER, BASIC } from "../core/codes.js";
 import { floats, integers } from "../memory.js";
 import type { Program, Solution } from "../program.js";
+import { findContradiction } from "./propagation.js";
 import type { Reducer } from "./reducer.js";
 import { Rules } from "./rules.js";
+
+/** With fewer rows, the search for a contradiction costs more than it can save. */
+const PROPAGATION_ROWS = 1000;
 
 /** What is left of a program, and the variable of the whole program for each of its own. */
 function remainder({ matrix, isRemoved, cost, lower, upper }: Reducer): [Program, Int32Array] {
@@ -87,7 +91,7 @@ export function solvePresolved(program: Program, solve: (program: Program) => So
     for (let step = reducer.undos.length - 1; step >= 0; step--) reducer.undos[step](whole, weight);
     return whole;
   };
-  const solution = solve(reduced);
+  const solution = (reduced.rows >= PROPAGATION_ROWS && findContradiction(reduced)) || solve(reduced);
   const whole = extend(solution, 1);
   const { status, ray } = solution;
   if (ray === undefined) return whole;
