@@ -47,7 +47,9 @@ if (!process.argv.includes("--node-only")) {
 
 const forNode: BuildOptions = { outdir: "dist/node", bundle: true, platform: "node", target: "node20" };
 const notices = Object.keys(require("../package.json").dependencies).map(licenceNotice);
-buildSync({ ...forNode, entryPoints: ["src/index.ts"], footer: { js: notices.join("\n") } });
+// Less text loads sooner. Names stay, and lines stay short, for the sake of stack traces.
+const compact: BuildOptions = { minifyWhitespace: true, minifySyntax: true, lineLimit: 160 };
+buildSync({ ...forNode, ...compact, entryPoints: ["src/index.ts"], footer: { js: notices.join("\n") } });
 // The bridge loads the main entry instead of holding a second Tensor class.
 buildSync({ ...forNode, entryPoints: ["src/ndarray.ts"], external: ["./index.js", "ndarray"] });
 writeFileSync("dist/node/index.mjs", importWrapper("index.js"));

@@ -16,11 +16,19 @@ export interface Wasm {
 const SHARED_LIMITS = 3;
 const UNSHARED_LIMITS = 1;
 
-function decode(build: typeof SIMD_BUILD, shared: boolean): Uint8Array<ArrayBuffer> {
-  const bytes = bytesOf(build);
-  bytes[build.limitsAt] = shared ? SHARED_LIMITS : UNSHARED_LIMITS;
-  return bytes;
+interface Build {
+  bytes: Uint8Array<ArrayBuffer>;
+  limitsAt: number;
+  fma: boolean;
 }
+
+function bestBuild(): Build {
+  const fused = bytesOf(FMA_BUILD);
+  if (WebAssembly.validate(fused)) return { bytes: fused, limitsAt: FMA_BUILD.limitsAt, fma: true };
+  return { bytes: bytesOf(SIMD_BUILD), limitsAt: SIMD_BUILD.limitsAt, fma: false };
+}
+
+let build: Build | undefined;
 
 function fillTables(heap: Float64Array): void {
   for (let j = 0; j < TABLE_STEPS; j++) {
@@ -34,9 +42,10 @@ function fillTables(heap: Float64Array): void {
 /** The best build that the host runs; undefined if it lacks or refuses WebAssembly, SIMD or the memory. */
 export function loadWasm(pages: number, shared: boolean): Wasm | undefined {
   try {
-    const fused = decode(FMA_BUILD, shared);
-    const fma = WebAssembly.validate(fused);
-    const module = new WebAssembly.Module(fma ? fused : decode(SIMD_BUILD, shared));
+    build ??= bestBuild();
+    const { bytes, limitsAt, fma } = build;
+    bytes[limitsAt] = shared ? SHARED_LIMITS : UNSHARED_LIMITS;
+    const module = new WebAssembly.Module(bytes);
     const memory = new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
     const { exports } = new WebAssembly.Instance(module, { env: { memory } });
     (exports.setScratch as (index: number) => void)(SCRATCH_START);
