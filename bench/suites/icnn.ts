@@ -144,9 +144,9 @@ async function quadratic(): Promise<Row> {
   const squares = (guess: cn.TensorLike): number => cn.sum(cn.square(cn.sub(test.t, guess))).item();
   const rSquared = 1 - squares(model.predict(test.X)) / squares(cn.mean(test.t));
   const [X, t] = [train.points, cn.reshape(cn.div(train.t, 64), [-1, 1])].map(toTfjs);
-  const tenth = await timeOnce(() => new TfjsNetwork([8, 64, 64, 1]).fit(X, t, tf.losses.meanSquaredError, 15, 50));
-  const note = `test R² ${rSquared.toFixed(5)}; the peer's time is ten times that of a tenth of the steps`;
-  const theirs = 10 * tenth.ms;
+  const part = await timeOnce(() => new TfjsNetwork([8, 64, 64, 1]).fit(X, t, tf.losses.meanSquaredError, 9, 50));
+  const note = `test R² ${rSquared.toFixed(5)}; the peer's time is 25 times that of 4% of the steps`;
+  const theirs = 25 * part.ms;
   return {
     feature: "IcnnRegressor.fit, defaults",
     input: "4000×8",

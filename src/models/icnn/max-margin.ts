@@ -40,17 +40,19 @@ function frankWolfe(energies: Energies, start: Tensor, firstVertex: Tensor): Ten
   const [rows, classes] = start.shape;
   const best = allocate(start.shape);
   const least = new Float64Array(rows);
+  const f = (point: Tensor): Tensor => evaluate(energies, point);
   let y = start;
   let vertex = firstVertex;
   for (let step = 0; step < FRANK_WOLFE_STEPS; step++) {
     y = add(y, mul(sub(vertex, y), 2 / (step + 3)));
-    const { values, slopes } = valuesAndSlopes((point) => evaluate(energies, point), y);
+    const isLast = step === FRANK_WOLFE_STEPS - 1;
+    const { values, slopes } = isLast ? { values: f(y) } : valuesAndSlopes(f, y);
     for (let i = 0; i < rows; i++) {
       if (step > 0 && values.data[i] >= least[i]) continue;
       least[i] = values.data[i];
       best.data.set(y.data.subarray(i * classes, (i + 1) * classes), i * classes);
     }
-    vertex = oneHot(leastColumns(slopes), classes);
+    if (slopes) vertex = oneHot(leastColumns(slopes), classes);
   }
   return best;
 }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { add, div, mul, square, sub } from "../../autodiff/elementwise.js";
+import { abs, add, div, mul, square, sub } from "../../autodiff/elementwise.js";
 import { matmul } from "../../autodiff/matmul.js";
 import { mean } from "../../autodiff/reductions.js";
 import { slice } from "../../autodiff/views.js";
@@ -39,7 +39,7 @@ import {
   type Proportions,
   valuesAndSlopes,
 } from "./network.js";
-import { forwardInChunks } from "./rows.js";
+import { chunks, forwardInChunks } from "./rows.js";
 import { activationOption } from "./weights.js";
 
 /** The options of `IcnnRegressor`. `hidden` defaults to `[64, 64]`. */
@@ -123,9 +123,13 @@ function rSquared(predictions: Float64Array, targets: Float64Array): number {
   return 1 - mean(square(sub(predictions, targets))).item() / (variance || 1);
 }
 
-/** A constant target gets a scale that is lost in its rounding, so that it is fitted exactly in any units. */
-function scalingOfTargets({ mean: center, deviation }: ColumnStatistics): Scaling {
-  return { center, scale: deviation.map((value) => value || Math.abs(center[0]) * Number.EPSILON || 1e-150) };
+/**
+ * Targets on one level set have no spread, so the size of their gradients counts too. Without either, the scale is lost
+ * in the target's rounding, which fits a constant exactly in any units.
+ */
+function scalingOfTargets({ mean: center, deviation }: ColumnStatistics, slopes: Tensor | undefined): Scaling {
+  const spread = Math.max(deviation[0], slopes ? mean(abs(slopes)).item() / 4 : 0);
+  return { center, scale: Float64Array.of(spread || Math.abs(center[0]) * Number.EPSILON || 1e-150) };
 }
 
 function stateSchema(options: Options): v.GenericSchema {
@@ -206,7 +210,9 @@ export class IcnnRegressor extends Model<Options, State, Data, GradientTargets> 
     const statistics = yield* columnStatistics(table);
     const scaling = previous?.scaling ?? sparseAwareScaling(statistics);
     const targetTable = readTable(new Tensor(targets, [table.rows, 1]), "t");
-    const targetScaling = previous?.targetScaling ?? scalingOfTargets(yield* columnStatistics(targetTable));
+    const [firstRows] = chunks(table.rows);
+    const someSlopes = gradients?.(firstRows, scaling.scale);
+    const targetScaling = previous?.targetScaling ?? scalingOfTargets(yield* columnStatistics(targetTable), someSlopes);
 
     const squaredError = (outputs: Tensor, batch: Int32Array): Tensor =>
       mean(square(sub(outputs, new Tensor(scaledRows(targetTable, batch, targetScaling).data, [batch.length]))));
@@ -214,7 +220,7 @@ export class IcnnRegressor extends Model<Options, State, Data, GradientTargets> 
       blueprint: surrogate.blueprint(spreadsOf(statistics, scaling)),
       previous: previous?.weights,
       rows: table.rows,
-      steps: 12_000,
+      steps: 18_000,
       maxEpochs: 1000,
       random: new Random(this.options.seed),
       loss(current, batch) {

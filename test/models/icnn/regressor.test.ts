@@ -100,6 +100,12 @@ describe("gradient targets", () => {
     expect(unexplained(fitWith({ gradients: points.map(target) }))).toBeLessThan(unexplained(fitWith()) / 2);
   });
 
+  test("shape a fit whose targets lie on one level set", () => {
+    const circle = Array.from({ length: 12 }, (_, i) => [Math.cos(i / 2), Math.sin(i / 2)]);
+    const model = new IcnnRegressor(options).fit(circle, new Array(12).fill(0.5), { gradients: circle });
+    expect(model.predict([[0, 0]])[0]).toBeCloseTo(0, 1);
+  });
+
   test("must have a shape that fits", () => {
     const model = new IcnnRegressor({ convexInputs: [2, 0] });
     const fitWith = (gradients) => () => model.fit(points, points.map(bowl), { gradients });
