@@ -1,11 +1,12 @@
 /** The convex program on fixed gates: by the proximal solver, or by mini-batches where full passes cost too much. */
-import { lowerBoundFrom } from "../../solvers/proximal/certificate.js";
+
 import { checkProgramSize, gatedProgram } from "../../solvers/proximal/gated-program.js";
 import { factorizationCost } from "../../solvers/proximal/gram.js";
 import { minimize } from "../../solvers/proximal/minimize.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
 import { addScaledAt, norm } from "../../solvers/proximal/vectors.js";
-import type { Task } from "../../tensor/task.js";
+import type { Workspace } from "../../tensor/arena.js";
+import { mapProgress, type Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { FitProgress } from "../model.js";
 import { type Dataset, samplesOf } from "./dataset.js";
@@ -69,8 +70,8 @@ function networkOf(form: ConvexForm, gates: Tensor, weights: Float64Array): Netw
 
 function* solveInFull(job: Job, form: ConvexForm, { gates, weights }: Start): Task<Outcome, FitProgress> {
   const { dataset, settings, validate } = job;
-  const program = yield* gatedProgram(yield* samplesOf(dataset), gates, { ...job, form });
-  const solving = minimize(program, weights, settings);
+  const samples = yield* samplesOf(dataset);
+  const solving = minimize((workspace) => gatedProgram(samples, gates, { ...job, form }, workspace), weights, settings);
   try {
     for (;;) {
       const step = solving.next();
@@ -91,8 +92,10 @@ function* solveInFull(job: Job, form: ConvexForm, { gates, weights }: Start): Ta
 /** The relaxed form's bound from the gradient at `net`. It holds for the hinge form too, whose objective is no less. */
 function* relaxedBound(job: Job, gates: Tensor, net: Float64Array): Task<number> {
   if (job.dataset.count * job.dataset.width > MAX_FULL_ENTRIES) return 0;
-  const program = yield* gatedProgram(yield* samplesOf(job.dataset), gates, { ...job, form: "relaxed" });
-  return yield* lowerBoundFrom(program, net);
+  const samples = yield* samplesOf(job.dataset);
+  const build = (workspace: Workspace) => gatedProgram(samples, gates, { ...job, form: "relaxed" }, workspace);
+  const limits = { ...job.settings, iterationLimit: 0 };
+  return (yield* mapProgress(minimize(build, net, limits), () => undefined)).lowerBound;
 }
 
 function* solveByBatches(job: Job, form: ConvexForm, { gates, weights }: Start): Task<Outcome, FitProgress> {

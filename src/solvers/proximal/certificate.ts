@@ -9,7 +9,7 @@ import { NewtonSystem } from "./newton-system.js";
 import { activeBlocks, curvatureRoots, forEachBlock, type Program } from "./program.js";
 import { scale } from "./vectors.js";
 
-const { max, min, sqrt } = Math;
+const { min, sqrt } = Math;
 
 /** An entry of Aᵀθ is known to within this share of the product of the column's and θ's lengths. */
 const PRODUCT_ROUNDING = 8 * Number.EPSILON;
@@ -69,13 +69,4 @@ export function* lowerBoundAt(program: Program, scales: Scales, point: DualPoint
     if (factor > 0) factor = min(factor, penalty.feasibleFactor(descent, start, rounding));
   });
   return loss.dualValue(duals, factor);
-}
-
-/** The lower bound from the gradient at weights that were found in some other way. */
-export function* lowerBoundFrom(program: Program, weights: Float64Array): Task<number> {
-  const { design, loss } = program;
-  const point = { predictions: new Float64Array(design.rows), duals: new Float64Array(design.rows) };
-  yield* design.multiply(weights, point.predictions);
-  loss.gradient(point.predictions, point.duals);
-  return max(0, yield* lowerBoundAt(program, yield* measureScales(program), point));
 }

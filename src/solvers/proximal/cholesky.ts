@@ -13,6 +13,8 @@ const { max, min, sqrt } = Math;
 const PANEL = 24;
 /** The rows of a Gram matrix in one product. Fewer would waste less on the upper triangle, but pack more often. */
 const BAND = 64;
+/** The unknowns that plain loops solve for between two products with a vector. */
+const RUN = 40;
 /** A pivot below this share of its diagonal entry is all rounding. */
 const PIVOT_FLOOR = 1e-15;
 
@@ -77,15 +79,15 @@ export function solveFactored(factor: Tensor, x: Float64Array): void {
     const solution = allocate([size, 1]);
     const known = filled([size, 1], 0);
     solution.data.set(x);
-    for (let first = 0; first < size; first += PANEL) {
-      const width = min(PANEL, size - first);
+    for (let first = 0; first < size; first += RUN) {
+      const width = min(RUN, size - first);
       const panel = subMatrix(factor, first, width, 0, first);
       multiplyInto(rowRange(known, first, width), panel, rowRange(solution, 0, first), true);
       substituteForward(factor.data, solution.data, first, first + width, known.data);
     }
     known.data.fill(0);
-    for (let end = size; end > 0; end -= PANEL) {
-      const first = max(end - PANEL, 0);
+    for (let end = size; end > 0; end -= RUN) {
+      const first = max(end - RUN, 0);
       substituteBack(factor.data, solution.data, first, end, known.data);
       const panel = transposed(subMatrix(factor, first, end - first, 0, first));
       multiplyInto(rowRange(known, 0, first), panel, rowRange(solution, first, end - first), true);

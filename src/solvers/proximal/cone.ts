@@ -1,9 +1,9 @@
 import { Tensor } from "../../tensor/tensor.js";
-import type { Masks } from "./masks.js";
+import type { ConeRows } from "./cone-rows.js";
 import { OrthogonalFactor } from "./orthogonal-factor.js";
 import { addScaledAt, dotAt, norm, normAt } from "./vectors.js";
 
-const { ceil, max, min } = Math;
+const { ceil, max, min, sqrt } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
 /** A cosine between a row and a point that is zero but for rounding. */
@@ -15,35 +15,26 @@ const PRICING_BATCH = 32;
 /** Rounding builds up in the factor, so it is rebuilt after this many pivots for each dimension. */
 const PIVOTS_PER_REBUILD = 30;
 
-/** What the cones of one problem share. */
-export class ConeRows {
-  readonly width: number;
-  /** The rows of X, each scaled to length 1. */
-  readonly units: Float64Array;
-  /** The price of a unit of violation on each row: infinite for a constraint, and 0 for a row that has no say. */
-  readonly prices: Float64Array;
-  readonly isHard: boolean;
-  /** Scratch for one scan. */
-  readonly slacks: Float64Array;
+/** The directions within `radius` of one. Within it, the slack of a row of length 1 changes by less than `radius`. */
+class Zone {
+  radius = 0;
+  private readonly centre: Float64Array;
 
-  /** Without `hingeWeights` the rows are constraints. */
-  constructor(
-    X: Tensor,
-    readonly masks: Masks,
-    hingeWeights?: Float64Array,
-  ) {
-    const [rows, width] = X.shape;
-    this.width = width;
-    this.units = new Float64Array(rows * width);
-    this.prices = new Float64Array(rows);
-    this.slacks = new Float64Array(rows);
-    this.isHard = hingeWeights === undefined;
-    for (let i = 0; i < rows; i++) {
-      const length = normAt(X.data, i * width, width);
-      if (length === 0) continue;
-      addScaledAt(this.units, i * width, 1 / length, X.data, i * width, width);
-      this.prices[i] = hingeWeights === undefined ? INFINITY : hingeWeights[i] * length;
-    }
+  constructor(width: number) {
+    this.centre = new Float64Array(width);
+  }
+
+  /** `slack` is measured at `point`, whose length is `length`. */
+  moveTo(point: Float64Array, length: number, slack: number): void {
+    for (let j = 0; j < point.length; j++) this.centre[j] = point[j] / length;
+    this.radius = slack / length;
+  }
+
+  holds(point: Float64Array, length: number): boolean {
+    const { centre, radius } = this;
+    let squares = 0;
+    for (let j = 0; j < point.length; j++) squares += (point[j] - length * centre[j]) * (point[j] - length * centre[j]);
+    return sqrt(squares) < radius * length;
   }
 }
 
@@ -69,10 +60,12 @@ export class Cone {
   private readonly pull: Float64Array;
   /** q + pull. */
   private readonly target: Float64Array;
-  /** At the unit vector `reference`, every row that is not watched had a slack above `radius`. */
-  private watched: number[] = [];
-  private readonly reference: Float64Array;
-  private radius = -1;
+  /** The rows with the least slack at the last scan. */
+  private watched = new Int32Array(0);
+  /** Where no other row can be violated, and where no row at all can be until the next pivot. */
+  private readonly watchedZone: Zone;
+  private readonly safeZone: Zone;
+  private margin = 0;
   private pivots = 0;
 
   constructor(
@@ -87,18 +80,20 @@ export class Cone {
     this.wanted = new Float64Array(width);
     this.pull = new Float64Array(width);
     this.target = new Float64Array(width);
-    this.reference = new Float64Array(width);
+    this.watchedZone = new Zone(width);
+    this.safeZone = new Zone(width);
     this.sides = new Uint8Array(ceil(masks.rows / 8));
     for (let row = 0; row < masks.rows; row++) this.sides[row >> 3] |= masks.bit(gate, row) << (row & 7);
   }
 
   /** h at the vector that begins at `start`. */
   value(weights: Float64Array, start: number): number {
-    const { units, prices, width, isHard } = this.rows;
+    const { prices, width, isHard } = this.rows;
     const allowed = isHard ? INSIDE_TOLERANCE * normAt(weights, start, width) : 0;
+    const products = this.rows.products(weights, start);
     let sum = 0;
     for (let row = 0; row < prices.length; row++) {
-      const violation = -this.sign(row) * dotAt(units, row * width, weights, start, width);
+      const violation = -this.sign(row) * products[row];
       if (violation > allowed) sum += prices[row] * violation;
     }
     return sum;
@@ -110,14 +105,16 @@ export class Cone {
    */
   prox(values: Float64Array, start: number, enough: number): number {
     const { width, prices } = this.rows;
+    const atMost = this.length + this.distanceFromLast(values, start);
+    if (atMost < enough) return atMost;
     if (this.pivots > PIVOTS_PER_REBUILD * width) this.rebuild();
     for (let j = 0; j < width; j++) this.target[j] = values[start + j] + this.pull[j];
     this.settle();
     const shortest = max(enough, Number.EPSILON * norm(this.target));
     // In exact arithmetic no set of tight rows comes back; the limit is for rounding.
     const limit = this.pivots + 100 * width + (this.rows.isHard ? 0 : 20 * prices.length);
-    this.pivotOnWatched(shortest, limit);
-    while (this.length > shortest && !this.isNearReference()) {
+    if (!this.safeZone.holds(this.point, this.length)) this.pivotOnWatched(shortest, limit);
+    while (this.length > shortest && !this.watchedZone.holds(this.point, this.length)) {
       this.watchNearestRows();
       if (!this.pivotOnWatched(shortest, limit)) break;
     }
@@ -145,46 +142,64 @@ export class Cone {
     return this.side(row) * dotAt(units, row * width, this.point, 0, width);
   }
 
-  private isNearReference(): boolean {
+  /** The prox moves no further than its argument does. */
+  private distanceFromLast(values: Float64Array, start: number): number {
+    const { target, pull } = this;
     let squares = 0;
-    for (let j = 0; j < this.point.length; j++) squares += (this.point[j] / this.length - this.reference[j]) ** 2;
-    return this.radius > 0 && squares < this.radius * this.radius;
+    for (let j = 0; j < target.length; j++) {
+      const change = values[start + j] + pull[j] - target[j];
+      squares += change * change;
+    }
+    return sqrt(squares);
   }
 
   /** Scans all the rows, and watches those with the least slack: a few for each dimension, and one row in 64. */
   private watchNearestRows(): void {
-    const { slacks, prices, width } = this.rows;
-    for (let row = 0; row < slacks.length; row++) slacks[row] = prices[row] > 0 ? this.slack(row) : INFINITY;
-    const cut = fourthSmallest(slacks, width + (slacks.length >> 8));
-    this.watched = [];
-    for (let row = 0; row < slacks.length; row++) if (slacks[row] <= cut && prices[row] > 0) this.watched.push(row);
-    this.radius = cut / this.length;
-    for (let j = 0; j < width; j++) this.reference[j] = this.point[j] / this.length;
+    const { prices, width, nearest } = this.rows;
+    const { sides } = this;
+    const slacks = this.rows.products(this.point, 0);
+    for (let row = 0; row < prices.length; row++) {
+      slacks[row] = prices[row] > 0 ? (2 * ((sides[row >> 3] >> (row & 7)) & 1) - 1) * slacks[row] : INFINITY;
+    }
+    const cut = min(fourthSmallest(slacks, width + (slacks.length >> 8)), Number.MAX_VALUE);
+    let count = 0;
+    for (let row = 0; row < slacks.length; row++) if (slacks[row] <= cut) nearest[count++] = row;
+    this.watched = nearest.slice(0, count);
+    this.watchedZone.moveTo(this.point, this.length, cut);
+    this.safeZone.radius = 0;
   }
 
   /** Pivots until no watched row is violated, and says whether the point has moved. */
   private pivotOnWatched(shortest: number, limit: number): boolean {
     const { watched } = this;
     const pivotsBefore = this.pivots;
-    let next = 0;
-    for (let clean = 0; clean < watched.length && this.length > shortest && this.pivots < limit; ) {
+    let [next, clean] = [0, 0];
+    this.margin = INFINITY;
+    while (clean < watched.length && this.length > shortest && this.pivots < limit) {
       const end = min(next + PRICING_BATCH, watched.length);
       const row = this.mostViolated(next, end);
       clean = row >= 0 && this.tighten(row) ? 0 : clean + end - next;
       next = end % watched.length;
     }
-    return this.pivots > pivotsBefore;
+    const hasMoved = this.pivots > pivotsBefore;
+    if (!hasMoved && clean >= watched.length) this.safeZone.moveTo(this.point, this.length, this.margin);
+    return hasMoved;
   }
 
+  /** Also lowers `margin` to the least slack of the rows that are not tight. */
   private mostViolated(first: number, end: number): number {
+    const { watched, tight, factor } = this;
     let worst = -1;
     let least = -SLACK_TOLERANCE * this.length;
     for (let k = first; k < end; k++) {
-      const slack = this.slack(this.watched[k]);
-      if (slack < least) {
-        least = slack;
-        worst = this.watched[k];
-      }
+      const row = watched[k];
+      const slack = this.slack(row);
+      if (slack >= this.margin && slack >= least) continue;
+      let place = 0;
+      while (place < factor.count && tight[place] !== row) place++;
+      if (place < factor.count) continue;
+      this.margin = min(this.margin, slack);
+      if (slack < least) [least, worst] = [slack, row];
     }
     return worst;
   }
@@ -199,6 +214,7 @@ export class Cone {
     this.tight[index] = row;
     this.multipliers[index] = isPaid ? prices[row] : 0;
     this.pivots++;
+    this.safeZone.radius = 0;
     this.settle();
     return true;
   }
@@ -239,6 +255,7 @@ export class Cone {
   private release(index: number): void {
     const { tight, multipliers, factor } = this;
     factor.remove(index);
+    this.safeZone.radius = 0;
     for (let k = index; k < factor.count; k++) {
       tight[k] = tight[k + 1];
       multipliers[k] = multipliers[k + 1];

@@ -1,9 +1,9 @@
 import * as v from "valibot";
+import type { Workspace } from "../../tensor/arena.js";
 import { type Matrix, readMatrix } from "../../tensor/arguments.js";
 import { wrongType } from "../../tensor/errors.js";
 import { nonNegativeNumber, readOptions } from "../../tensor/options.js";
 import type { Shape } from "../../tensor/shape.js";
-import { runTask } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { checkProgramSize, formOption, gatedProgram } from "./gated-program.js";
 import { minimize } from "./minimize.js";
@@ -59,8 +59,8 @@ export function solveConvexRelu(
   const weightUnit = targetUnit / inputUnit;
   const start = warmStart && readStart(warmStart, gates.shape, form).map((weight) => weight / weightUnit);
   const objective = { loss, form, beta: beta / inputUnit / targetUnit, rho: (rho ?? 0) / targetUnit };
-  const program = runTask(gatedProgram(samples, gates, objective));
-  const { weights, ...certificate } = solveInUnits(minimize(program, start, limits), samples, onProgress);
+  const build = (workspace: Workspace) => gatedProgram(samples, gates, objective, workspace);
+  const { weights, ...certificate } = solveInUnits(minimize(build, start, limits), samples, onProgress);
   const both = new Float64Array(2 * gates.size);
   addScaledAt(both, 0, weightUnit, weights, 0, weights.length);
   const half = (index: number): Tensor =>

@@ -1,7 +1,9 @@
 import * as v from "valibot";
+import type { Workspace } from "../../tensor/arena.js";
 import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import { Cone, ConeRows } from "./cone.js";
+import { Cone } from "./cone.js";
+import { ConeRows } from "./cone-rows.js";
 import { GatedDesign } from "./gated-design.js";
 import { createLoss, type LossName } from "./losses.js";
 import { computeMasks } from "./masks.js";
@@ -44,12 +46,13 @@ export function* gatedProgram(
   samples: Samples,
   gates: Tensor,
   { loss, form, beta, rho }: GatedObjective,
+  workspace: Workspace,
 ): Task<Program> {
   const { X, targets, shares, spread } = samples;
   const masks = yield* computeMasks(X, gates);
   const signs = form === "relaxed" ? 1 : 2;
   const hingeWeights = form === "hinge" ? shares.map((share) => rho * share) : undefined;
-  const rows = form === "relaxed" ? undefined : new ConeRows(X, masks, hingeWeights);
+  const rows = form === "relaxed" ? undefined : yield* ConeRows.of(X, masks, hingeWeights, workspace);
   const penalties: GroupNorm[] = [];
   for (let block = 0; block < signs * masks.gates; block++) {
     penalties.push(new GroupNorm(X.shape[1], beta, rows && new Cone(rows, block % masks.gates)));

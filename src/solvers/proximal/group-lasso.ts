@@ -1,12 +1,15 @@
 import * as v from "valibot";
+import type { Workspace } from "../../tensor/arena.js";
 import { readVector, type Vector } from "../../tensor/arguments.js";
 import { outOfRange, wrongType } from "../../tensor/errors.js";
 import { readOptions } from "../../tensor/options.js";
+import type { Task } from "../../tensor/task.js";
 import { DenseDesign } from "./dense-design.js";
 import { createLoss } from "./losses.js";
 import { minimize } from "./minimize.js";
 import { GroupNorm } from "./penalty.js";
 import { readFactors, readSamples, readSolverOptions, regressionEntries, solveInUnits } from "./problem.js";
+import type { Program } from "./program.js";
 import type { GroupLassoProblem, GroupLassoResult, ProximalOptions } from "./types.js";
 
 /** Lists of column numbers that hold each column once. */
@@ -42,7 +45,7 @@ export function solveGroupLasso(
   const { warmStart, onProgress, ...limits } = readSolverOptions(options);
   const samples = readSamples(given);
   const { X, targets, shares, spread, inputUnit, targetUnit } = samples;
-  const [rows, columns] = X.shape;
+  const columns = X.shape[1];
   const groups = readGroups(given.groups, columns);
   const groupWeights = readFactors(given.groupWeights, "groupWeights", groups.length);
 
@@ -54,19 +57,18 @@ export function solveGroupLasso(
   const order = blocks.flatMap(({ group }) => group);
   const offsets = new Int32Array(blocks.length + 1);
   for (const [b, { group }] of blocks.entries()) offsets[b + 1] = offsets[b] + group.length;
-  const byColumn = new Float64Array(rows * columns);
-  for (let i = 0; i < rows; i++)
-    for (let j = 0; j < columns; j++) byColumn[j * rows + i] = X.data[i * columns + order[j]];
-  const program = {
-    design: new DenseDesign(byColumn, rows, offsets),
-    loss: createLoss(given.loss, targets, shares, spread),
-    penalties: blocks.map(({ group, radius }) => new GroupNorm(group.length, radius)),
-  };
+  function* build(workspace: Workspace): Task<Program> {
+    return {
+      design: yield* DenseDesign.of(X, order, offsets, workspace),
+      loss: createLoss(given.loss, targets, shares, spread),
+      penalties: blocks.map(({ group, radius }) => new GroupNorm(group.length, radius)),
+    };
+  }
 
   const weightUnit = targetUnit / inputUnit;
   const earlier = warmStart && readVector(warmStart.weights, "options.warmStart.weights", columns);
   const start = earlier && Float64Array.from(order, (column) => earlier[column] / weightUnit);
-  const solution = solveInUnits(minimize(program, start, limits), samples, onProgress);
+  const solution = solveInUnits(minimize(build, start, limits), samples, onProgress);
   const weights = new Float64Array(columns);
   for (const [j, column] of order.entries()) weights[column] = solution.weights[j] * weightUnit;
   return { ...solution, weights };

@@ -18,8 +18,17 @@ const LARGEST_STEP_SIZE = 1e30;
 const STEP_ERROR = 0.5;
 /** A proximal step that takes more Newton steps than this is too long. */
 const MAX_NEWTON_STEPS = 30;
-/** With cones, splitting first takes over from a proximal step that is not solved by this many Newton steps. */
-const FIRST_PATIENCE = 3;
+/** A Newton step that is cut to less than this has run into a face that it did not see. */
+const SHORT_STEP = 0.5;
+/** With cones, splitting first takes over from a proximal step in which so many Newton steps are cut short. */
+const FIRST_PATIENCE = 2;
+/** Splitting may begin once that costs at most this many times the Newton steps so far. */
+const SPLITTING_STAKE = 12;
+/** A gap this wide after a proximal step means a penalty so weak that the cones will decide everything. */
+const WIDE_GAP = 0.98;
+/** Below this gap few faces are left to find, so Newton's method gets this many times the patience. */
+const NARROW_GAP = 0.01;
+const ENDGAME_PATIENCE = 3;
 /** Splitting hands back at this gap, where it has found nearly all the faces, or after so many rounds. */
 const HANDOVER_GAP = 3e-3;
 const MAX_ROUNDS = 40;
@@ -69,7 +78,8 @@ class Search {
       if (!this.mayGoOn()) return "iterationLimit";
       const gap = record.objective - record.lowerBound;
       const isSolved = yield* this.takeProximalStep();
-      if (!isSolved && this.isWorthSplitting()) yield* this.split();
+      const expectsTrouble = program.design.signs === 2 && !this.splitting && record.progress().gap > WIDE_GAP;
+      if ((!isSolved || expectsTrouble) && this.isWorthSplitting()) yield* this.split();
       stalls = record.objective - record.lowerBound < 0.99 * gap ? 0 : stalls + 1;
     }
     return record.isWithin(this.limits.tolerance, 4 * Number.EPSILON) ? "optimal" : "numericalTrouble";
@@ -81,19 +91,21 @@ class Search {
 
   /** Whether Newton steps have already cost a good share of what it takes to begin splitting. */
   private isWorthSplitting(): boolean {
-    return 6 * this.step.work >= splittingCost(this.program);
+    return SPLITTING_STAKE * this.step.work >= splittingCost(this.program);
   }
 
   /** Moves the centre by one proximal step and sets the size of the next. Says whether the step was solved. */
   private *takeProximalStep(): Task<boolean> {
     const { step, record } = this;
     yield* step.begin(this.centre, this.scales.unitSteps, this.stepSize);
+    const patience = this.patience * (record.progress().gap < NARROW_GAP ? ENDGAME_PATIENCE : 1);
     let count = 0;
     let isSolved = false;
-    for (let moved = true; moved && !isSolved && this.mayGoOn(); count++) {
-      if (count >= MAX_NEWTON_STEPS || (count >= this.patience && this.isWorthSplitting())) break;
+    for (let length = 1, cutShort = 0; length > 0 && !isSolved && count < MAX_NEWTON_STEPS && this.mayGoOn(); count++) {
+      if (cutShort >= patience && this.isWorthSplitting()) break;
       record.iterations++;
-      moved = yield* step.improve();
+      length = yield* step.improve();
+      if (length < SHORT_STEP) cutShort++;
       isSolved = step.relativeError() <= STEP_ERROR;
     }
     yield* record.consider(step, this.scales);
@@ -129,12 +141,20 @@ class Search {
   }
 }
 
-/** Minimises `program` from the weights `start`, or from zero, until the duality gap is within the tolerance. */
-export function* minimize(program: Program, start: Float64Array | undefined, limits: Limits): Task<Solution, Standing> {
+/**
+ * Minimises the program that `build` makes, from the weights `start` or from zero, until the duality gap is within the
+ * tolerance.
+ */
+export function* minimize(
+  build: (workspace: Workspace) => Task<Program>,
+  start: Float64Array | undefined,
+  limits: Limits,
+): Task<Solution, Standing> {
   const deadline = performance.now() + limits.timeLimitMs;
-  const record = new Record(program);
   const workspace = new Workspace();
   try {
+    const program = yield* build(workspace);
+    const record = new Record(program);
     const search = new Search(program, yield* measureScales(program), limits, record, workspace).run(start);
     let step = search.next();
     for (; !step.done && performance.now() < deadline; step = search.next()) yield step.value;

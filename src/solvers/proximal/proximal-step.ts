@@ -10,6 +10,8 @@ const { abs, min } = Math;
 /** Armijo's constant: a step must gain this share of what the slope promises. */
 const SUFFICIENT_DECREASE = 1e-4;
 const MAX_BACKTRACKS = 30;
+/** What a Newton step costs besides its linear system, in products with the design. */
+const PRODUCTS_PER_STEP = 10;
 /** An inexact Newton direction leaves this share of the residual. */
 const CG_REDUCTION = 0.01;
 /** Conjugate gradients are tried if a direct solve costs more than this many of their iterations. */
@@ -43,7 +45,7 @@ export class ProximalStep {
   current: Iterate;
   /** A·weights, for the current weights. */
   readonly fitted: Float64Array;
-  /** The time that direct solves of all the Newton systems so far would take, in plain multiply-adds. */
+  /** The time that the Newton steps so far have taken, roughly, in plain multiply-adds. */
   work = 0;
   private trial: Iterate;
   private readonly centre: Float64Array;
@@ -97,8 +99,8 @@ export class ProximalStep {
     return gap === 0 ? 0 : gap / this.proximalChange(this.centre, this.current.weights, -1);
   }
 
-  /** One damped Newton step on φ. Says whether it found a better point. */
-  *improve(): Task<boolean> {
+  /** One damped Newton step on φ. Returns its length, which is 0 if it found no better point. */
+  *improve(): Task<number> {
     const { program, current, fitted } = this;
     const roots = curvatureRoots(program, current.predictions);
     const downhill = new Float64Array(roots.length);
@@ -108,19 +110,20 @@ export class ProximalStep {
       downhill,
     );
     const slope = -dot(downhill, direction);
-    if (!(slope < 0)) return false;
+    if (!(slope < 0)) return 0;
     for (let i = 0; i < roots.length; i++) direction[i] = roots[i] > 0 ? direction[i] / roots[i] : 0;
-    if (!(yield* this.searchLine(direction, slope))) return false;
+    const length = yield* this.searchLine(direction, slope);
+    if (length === 0) return 0;
     [this.current, this.trial] = [this.trial, this.current];
     yield* program.design.multiply(this.current.weights, fitted);
-    return true;
+    return length;
   }
 
   private *solve(system: NewtonSystem, b: Float64Array): Task<Float64Array> {
     const x = b.slice();
     const { rows, productCost } = this.program.design;
     const cost = factorizationCost(rows, system.rank);
-    this.work += cost;
+    this.work += cost + PRODUCTS_PER_STEP * productCost;
     const directCost = cost / (2 * productCost);
     const hasChoice = directCost < Number.POSITIVE_INFINITY;
     if (!hasChoice || (this.triesIterative && directCost > MIN_CG_ITERATIONS)) {
@@ -133,8 +136,8 @@ export class ProximalStep {
     return x;
   }
 
-  /** Backtracks until `trial` lowers φ enough. */
-  private *searchLine(direction: Float64Array, slope: number): Task<boolean> {
+  /** Backtracks until `trial` lowers φ enough, and returns the length at which it does, or 0. */
+  private *searchLine(direction: Float64Array, slope: number): Task<number> {
     const { current, trial, dualChange } = this;
     const { design, loss } = this.program;
     const rounding = 16 * Number.EPSILON * this.meritScale();
@@ -148,12 +151,12 @@ export class ProximalStep {
         dot(dualChange, current.predictions) +
         loss.divergence(trial.predictions, current.predictions) +
         this.proximalChange(current.weights, trial.weights, 1);
-      if (change <= SUFFICIENT_DECREASE * length * slope + rounding) return true;
+      if (change <= SUFFICIENT_DECREASE * length * slope + rounding) return length;
       // The minimum of the parabola through what is known, kept within bounds.
       const best = (-slope * length) / (2 * (change - slope * length));
       length *= best > 0.1 ? min(best, 0.5) : 0.1;
     }
-    return false;
+    return 0;
   }
 
   private *applyProx({ argument, weights }: Iterate): Task<void> {

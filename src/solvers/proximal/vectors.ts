@@ -5,12 +5,15 @@ const { abs, sqrt } = Math;
 export function dotAt(a: Float64Array, aStart: number, b: Float64Array, bStart: number, count: number): number {
   let even = 0;
   let odd = 0;
-  let i = 0;
-  for (; i + 1 < count; i += 2) {
-    even += a[aStart + i] * b[bStart + i];
-    odd += a[aStart + i + 1] * b[bStart + i + 1];
+  let i = aStart | 0;
+  let j = bStart | 0;
+  // `| 0` spares the engine an overflow check on every index.
+  for (let left = count >> 2; left > 0; left--, i = (i + 4) | 0, j = (j + 4) | 0) {
+    even += a[i] * b[j] + a[(i + 1) | 0] * b[(j + 1) | 0];
+    odd += a[(i + 2) | 0] * b[(j + 2) | 0] + a[(i + 3) | 0] * b[(j + 3) | 0];
   }
-  return i < count ? even + odd + a[aStart + i] * b[bStart + i] : even + odd;
+  for (let k = count & 3; k > 0; k--) even += a[i++] * b[j++];
+  return even + odd;
 }
 
 /** y ← y + scale·x. */
