@@ -1,5 +1,5 @@
 import { withRoom } from "../../solvers/proximal/key-index.js";
-import { sigmoid, softplus } from "../../solvers/proximal/losses.js";
+import { sigmoid, softplus } from "../../solvers/proximal/logistic-loss.js";
 import type { Random } from "../../tensor/random.js";
 import { runTask } from "../../tensor/task.js";
 import { type Network, writeOutputs } from "../convex-relu/network.js";

@@ -1,6 +1,6 @@
 /** The convex program on fixed gates: by the proximal solver, or by mini-batches where full passes cost too much. */
 
-import { checkProgramSize, gatedProgram } from "../../solvers/proximal/gated-program.js";
+import { checkProgramSize, gatedProgram, mostGates } from "../../solvers/proximal/gated-program.js";
 import { factorizationCost } from "../../solvers/proximal/gram.js";
 import { minimize } from "../../solvers/proximal/minimize.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
@@ -16,8 +16,8 @@ import { type GatedUnits, type Network, neuronsOf, rowOf, stack } from "./networ
 
 const { log, max, min } = Math;
 
-/** Full passes hold all the rows at once, and take no more than this many entries: 256 MB. */
-const MAX_FULL_ENTRIES = 2 ** 25;
+/** Full passes hold all the rows at once, and take no more than this many entries: 512 MB. */
+const MAX_FULL_ENTRIES = 2 ** 26;
 /** Mini-batches take over where one Newton step costs more multiply-adds than this: a second or two. */
 const MAX_NEWTON_COST = 1e9;
 /** A step size for descent from zero, and one that keeps what refinement has found. */
@@ -34,11 +34,16 @@ export interface Outcome extends Pick<Certificate, "status" | "objective" | "low
   network: Network;
 }
 
+/** The solver's vectors come to at least as much as 16 more columns. */
+function mostRows(width: number): number {
+  return Math.floor(MAX_FULL_ENTRIES / (width + 16));
+}
+
 /** Refuses data that is too large for full passes, before any work is done. */
 export function checkFullPasses({ count, width }: Dataset, gates: number, form: ConvexForm): void {
   checkProgramSize(count, width, gates, form);
-  if (count * width <= MAX_FULL_ENTRIES) return;
-  const most = Math.floor(MAX_FULL_ENTRIES / width);
+  const most = mostRows(width);
+  if (count <= most) return;
   const advice = 'form: "relaxed" with solver: "auto" takes any number';
   throw new RangeError(`the data has ${count} rows; expected at most ${most} for the proximal solver (${advice})`);
 }
@@ -91,7 +96,7 @@ function* solveInFull(job: Job, form: ConvexForm, { gates, weights }: Start): Ta
 
 /** The relaxed form's bound from the gradient at `net`. It holds for the hinge form too, whose objective is no less. */
 function* relaxedBound(job: Job, gates: Tensor, net: Float64Array): Task<number> {
-  if (job.dataset.count * job.dataset.width > MAX_FULL_ENTRIES) return 0;
+  if (job.dataset.count > mostRows(job.dataset.width)) return 0;
   const samples = yield* samplesOf(job.dataset);
   const build = (workspace: Workspace) => gatedProgram(samples, gates, { ...job, form: "relaxed" }, workspace);
   const limits = { ...job.settings, iterationLimit: 0 };
@@ -115,7 +120,10 @@ function* solveByBatches(job: Job, form: ConvexForm, { gates, weights }: Start):
 
 export function solveConvexStage(job: Job, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
   const { count, width } = job.dataset;
-  const isLarge = count * width > MAX_FULL_ENTRIES || factorizationCost(count, start.gates.size) > MAX_NEWTON_COST;
+  const isLarge =
+    count > mostRows(width) ||
+    factorizationCost(count, start.gates.size) > MAX_NEWTON_COST ||
+    start.gates.shape[0] > mostGates(count, width, form);
   const { solver } = job.settings;
   const takesBatches = solver === "minibatch" || (solver === "auto" && form !== "exact" && isLarge);
   return (takesBatches ? solveByBatches : solveInFull)(job, form, start);

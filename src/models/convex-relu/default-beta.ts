@@ -2,7 +2,7 @@
  * The default β. Noise alone gives a neuron a gradient of about √(mean(r²·‖x‖²) / n) for the residuals r, so β is a
  * share of that. As in the scaled lasso (Sun and Zhang, 2012), residuals and β are estimated in turns.
  */
-import { sigmoid } from "../../solvers/proximal/losses.js";
+import { sigmoid } from "../../solvers/proximal/logistic-loss.js";
 import { dotAt } from "../../solvers/proximal/vectors.js";
 import { Random } from "../../tensor/random.js";
 import type { Task } from "../../tensor/task.js";
@@ -11,7 +11,6 @@ import { average, type Dataset } from "./dataset.js";
 import { descend, weightDecay } from "./descent.js";
 import { between, type Job } from "./job.js";
 import { type Neurons, neuronsOf, outputs, termsOf } from "./network.js";
-import type { ConvexReluSettings } from "./options.js";
 import { prune, withSeedlings } from "./refine.js";
 
 const NOISE_SHARE = 0.18;
@@ -36,7 +35,7 @@ function* noiseLevel({ dataset, loss }: Job, network: Neurons): Task<number> {
 }
 
 /** It depends on the data and the loss alone, so that fits in other forms or with other seeds can be compared. */
-export function* defaultBeta(dataset: Dataset, given: ConvexReluSettings): Task<number, FitProgress> {
+export function* defaultBeta(dataset: Dataset, given: Job["settings"]): Task<number, FitProgress> {
   const settings = { ...given, epochs: undefined, batchSize: undefined, optimizer: undefined, learningRate: undefined };
   const job = { dataset, settings, loss: given.loss, beta: 0, rho: 0, random: new Random(0), validate: undefined };
   let network = neuronsOf([], dataset.width);

@@ -1,5 +1,6 @@
 /** The fit that `ConvexReluNet` and `ConvexAutoregressive` share: choose gates, then solve the convex program on them. */
 import * as v from "valibot";
+import { mostGates } from "../../solvers/proximal/gated-program.js";
 import type { LossName } from "../../solvers/proximal/losses.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
 import { addScaledAt, dot } from "../../solvers/proximal/vectors.js";
@@ -27,6 +28,8 @@ import {
 import type { ConvexReluSettings } from "./options.js";
 import { refine, withSeedlings } from "./refine.js";
 
+/** On wide data the exact form takes fewer by default: a quarter of what its cones have room for. */
+const DEFAULT_GATES = 100;
 const NONCONVEX_LEARNING_RATE = 0.03;
 /** The default ρ over β. */
 const RHO_FACTOR = 10;
@@ -134,12 +137,14 @@ function* fitNonconvex(job: Job, previous: Neurons | undefined): Task<Outcome, F
 }
 
 export function* fitNetwork(
-  settings: ConvexReluSettings,
+  options: ConvexReluSettings,
   dataset: Dataset,
   validation: Dataset | undefined,
   previous: Network | undefined,
 ): Task<Fitted, FitProgress> {
-  const { loss, form } = settings;
+  const { loss, form } = options;
+  const affordable = form === "exact" ? mostGates(dataset.count, dataset.width, form) >> 2 : DEFAULT_GATES;
+  const settings = { ...options, gates: options.gates ?? Math.min(DEFAULT_GATES, Math.max(affordable, 1)) };
   if (form === "exact" || (form !== "nonconvex" && settings.solver === "proximal"))
     checkFullPasses(dataset, settings.gates, form);
   const share = settings.beta === undefined ? PILOT_SHARE : 0;

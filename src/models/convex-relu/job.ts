@@ -9,7 +9,7 @@ import type { ConvexReluSettings } from "./options.js";
 /** What every stage of one fit works from. */
 export interface Job extends Pick<GatedObjective, "loss" | "beta" | "rho"> {
   dataset: Dataset;
-  settings: ConvexReluSettings;
+  settings: ConvexReluSettings & { gates: number };
   random: Random;
   /** The score on the validation data, if there is any. */
   validate: ((network: Network) => Task<number>) | undefined;

@@ -19,7 +19,7 @@ export interface ConvexReluOptions extends TrainingOptions {
   beta?: number;
   /** The hinge form's price of violating the cones. Default: 10 times `beta`. */
   rho?: number;
-  /** The most gates, or the number of neurons in the non-convex form. Default 100. */
+  /** The most gates, or the number of neurons in the non-convex form. Default: 100, or fewer if the cones need it. */
   gates?: number;
   /** Whether the gates are fitted to the data before the convex program is solved, or stay as sampled. Default true. */
   refine?: boolean;
@@ -33,7 +33,7 @@ export interface ConvexReluOptions extends TrainingOptions {
   iterationLimit?: number;
 }
 
-type Defaulted = "loss" | "form" | "gates" | "refine" | "solver" | "tolerance" | "timeLimitMs" | "seed";
+type Defaulted = "loss" | "form" | "refine" | "solver" | "tolerance" | "timeLimitMs" | "seed";
 
 /** The options, with every default that does not depend on the data. */
 export type ConvexReluSettings = ConvexReluOptions & Required<Pick<ConvexReluOptions, Defaulted>>;
@@ -49,7 +49,7 @@ export function convexReluEntries(loss: LossName, form: NetworkForm) {
     form: v.optional(v.picklist(["exact", "relaxed", "hinge", "nonconvex"], forms), form),
     beta: v.optional(nonNegativeNumber()),
     rho: v.optional(nonNegativeNumber()),
-    gates: v.optional(wholeNumber(1, MAX_GATES), 100),
+    gates: v.optional(wholeNumber(1, MAX_GATES)),
     refine: v.optional(v.boolean("true or false"), true),
     solver: v.optional(v.picklist(["auto", "proximal", "minibatch"], '"auto", "proximal" or "minibatch"'), "auto"),
     ...limits,

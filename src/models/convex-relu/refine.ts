@@ -20,8 +20,9 @@ const FIRST_LEARNING_RATE = 0.05;
 const LAST_LEARNING_RATE = 0.02;
 /** A chain ends after two rounds in a row that gain less than this share, unless its budget is small and in use. */
 const SMALL_GAIN = 2e-3;
-/** A small budget gets as many chains as this many gates pay for, up to a limit, as long as it is all in use. */
+/** A small budget gets as many chains as so many gates of so many inputs pay for, up to a limit, as long as it is all in use. */
 const CHAIN_GATES = 64;
+const CHAIN_WIDTH = 16;
 const MAX_CHAINS = 5;
 /** The length of a new neuron's vector: short, so that it turns to where the residual needs it before it grows. */
 const SEEDLING_LENGTH = 0.01;
@@ -101,7 +102,10 @@ function isCrowded({ settings }: Job, terms: readonly Term[]): boolean {
 
 /** At most the budget of neurons, whose objective is no higher than that of `start`. */
 export function* refine(job: Job, start: readonly Term[]): Task<readonly Term[], FitProgress> {
-  const chains = min(MAX_CHAINS, max(1, floor(CHAIN_GATES / job.settings.gates)));
+  const chains = min(
+    MAX_CHAINS,
+    max(1, floor(CHAIN_GATES / job.settings.gates / max(1, job.dataset.width / CHAIN_WIDTH))),
+  );
   let best = yield* between(0, 1 / chains, runChain(job, start));
   for (let chain = 1; chain < chains && isCrowded(job, best.terms); chain++) {
     const found = yield* between(chain / chains, (chain + 1) / chains, runChain(job, []));

@@ -4,7 +4,7 @@
  */
 import type { Task } from "../../tensor/task.js";
 import { factorizationCost } from "./gram.js";
-import type { DualPoint } from "./losses.js";
+import { type DualPoint, overRows } from "./losses.js";
 import { NewtonSystem } from "./newton-system.js";
 import { activeBlocks, curvatureRoots, forEachBlock, type Program } from "./program.js";
 import { scale } from "./vectors.js";
@@ -42,7 +42,7 @@ function* projectDuals(program: Program, { unitSteps }: Scales, point: DualPoint
   const steps = unitSteps.map((step, block) => (penalties[block].radius === 0 ? PROJECTION_STEP * step : 0));
   const active = activeBlocks(program, steps);
   if (active.length === 0) return duals;
-  const roots = curvatureRoots(program, point.predictions);
+  const roots = yield* curvatureRoots(program, point.predictions);
   const system = new NewtonSystem(design, active, roots);
   if (factorizationCost(design.rows, system.rank) === Number.POSITIVE_INFINITY) return duals;
   for (let i = 0; i < duals.length; i++) if (roots[i] > 0) duals[i] /= roots[i];
@@ -65,8 +65,8 @@ export function* lowerBoundAt(program: Program, scales: Scales, point: DualPoint
   const rounding = scales.columns.slice();
   scale(rounding, PRODUCT_ROUNDING * sqrt(squares));
   let factor = 1;
-  yield* forEachBlock(program, (penalty, start) => {
-    if (factor > 0) factor = min(factor, penalty.feasibleFactor(descent, start, rounding));
+  yield* forEachBlock(program, descent, (penalty, start) => {
+    factor = min(factor, penalty.feasibleFactor(rounding, start));
   });
-  return loss.dualValue(duals, factor);
+  return yield* overRows(loss, (part, cut) => part.dualValue(cut(duals), factor));
 }

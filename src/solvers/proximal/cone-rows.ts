@@ -3,7 +3,7 @@ import { multiplyInto } from "../../tensor/matmul.js";
 import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import type { Masks } from "./masks.js";
-import { rowsPerSlice } from "./slices.js";
+import { rowsPerSlice, SLICE_WORK } from "./slices.js";
 import { addScaledAt, normAt } from "./vectors.js";
 
 /** What the cones of one problem share. */
@@ -15,6 +15,8 @@ export class ConeRows {
   readonly prices: Float64Array;
   /** Scratch for a list of rows. */
   readonly nearest: Int32Array;
+  /** The multiply-adds since the last pause. */
+  work = 0;
   private readonly matrix: Tensor;
   private readonly vector: Tensor;
   private readonly result: Tensor;
@@ -49,9 +51,16 @@ export class ConeRows {
     return rows;
   }
 
+  isTimeToPause(): boolean {
+    const isTime = this.work > SLICE_WORK;
+    if (isTime) this.work = 0;
+    return isTime;
+  }
+
   /** Each row times the vector that begins at `start`, in storage that the next call overwrites. */
   products(values: Float64Array, start: number): Float64Array {
     const { data } = this.vector;
+    this.work += this.units.length;
     for (let j = 0; j < data.length; j++) data[j] = values[start + j];
     return multiplyInto(this.result, this.matrix, this.vector).data;
   }

@@ -2,6 +2,7 @@ import { Tensor } from "../../tensor/tensor.js";
 import type { ConeRows } from "./cone-rows.js";
 import { OrthogonalFactor } from "./orthogonal-factor.js";
 import { addScaledAt, dotAt, norm, normAt } from "./vectors.js";
+import { Zone } from "./zone.js";
 
 const { ceil, max, min, sqrt } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -12,31 +13,8 @@ const SLACK_TOLERANCE = 2e-14;
 const INSIDE_TOLERANCE = 1e-11;
 /** A pivot takes the worst of this many watched rows, which costs about as much as the pivot itself. */
 const PRICING_BATCH = 32;
-/** Rounding builds up in the factor, so it is rebuilt after this many pivots for each dimension. */
-const PIVOTS_PER_REBUILD = 30;
-
-/** The directions within `radius` of one. Within it, the slack of a row of length 1 changes by less than `radius`. */
-class Zone {
-  radius = 0;
-  private readonly centre: Float64Array;
-
-  constructor(width: number) {
-    this.centre = new Float64Array(width);
-  }
-
-  /** `slack` is measured at `point`, whose length is `length`. */
-  moveTo(point: Float64Array, length: number, slack: number): void {
-    for (let j = 0; j < point.length; j++) this.centre[j] = point[j] / length;
-    this.radius = slack / length;
-  }
-
-  holds(point: Float64Array, length: number): boolean {
-    const { centre, radius } = this;
-    let squares = 0;
-    for (let j = 0; j < point.length; j++) squares += (point[j] - length * centre[j]) * (point[j] - length * centre[j]);
-    return sqrt(squares) < radius * length;
-  }
-}
+/** Rounding builds up in the factor, so it starts afresh after this many pivots for each dimension. */
+const PIVOTS_PER_REBUILD = 60;
 
 /**
  * One gate's term h(z) = Σ priceₙ·(−gₙ·z)₊, where gₙ is row n of G = (2D − I)·X at length 1. With infinite prices it
@@ -66,7 +44,10 @@ export class Cone {
   private readonly watchedZone: Zone;
   private readonly safeZone: Zone;
   private margin = 0;
+  /** The pivots since the factor was built, and those that the present call may still take. */
   private pivots = 0;
+  private pivotsLeft = 0;
+  private isPaused = false;
 
   constructor(
     private readonly rows: ConeRows,
@@ -101,23 +82,26 @@ export class Cone {
 
   /**
    * Sets `point` to the prox at the vector that begins at `start`, and returns its length. Every pivot shortens the
-   * point, so the search ends early once that length is at most `enough`.
+   * point, so the search ends early once that length is at most `enough`. If the cones have worked for a whole slice of
+   * time it returns nothing, and the same call goes on from there.
    */
-  prox(values: Float64Array, start: number, enough: number): number {
+  prox(values: Float64Array, start: number, enough: number): number | undefined {
     const { width, prices } = this.rows;
     const atMost = this.length + this.distanceFromLast(values, start);
     if (atMost < enough) return atMost;
-    if (this.pivots > PIVOTS_PER_REBUILD * width) this.rebuild();
+    if (!this.isPaused && this.pivots > PIVOTS_PER_REBUILD * width) this.releaseAll();
     for (let j = 0; j < width; j++) this.target[j] = values[start + j] + this.pull[j];
     this.settle();
     const shortest = max(enough, Number.EPSILON * norm(this.target));
     // In exact arithmetic no set of tight rows comes back; the limit is for rounding.
-    const limit = this.pivots + 100 * width + (this.rows.isHard ? 0 : 20 * prices.length);
-    if (!this.safeZone.holds(this.point, this.length)) this.pivotOnWatched(shortest, limit);
-    while (this.length > shortest && !this.watchedZone.holds(this.point, this.length)) {
+    if (!this.isPaused) this.pivotsLeft = 100 * width + (this.rows.isHard ? 0 : 20 * prices.length);
+    this.isPaused = false;
+    if (!this.safeZone.holds(this.point, this.length)) this.pivotOnWatched(shortest);
+    while (!this.isPaused && this.length > shortest && !this.watchedZone.holds(this.point, this.length)) {
       this.watchNearestRows();
-      if (!this.pivotOnWatched(shortest, limit)) break;
+      if (!this.pivotOnWatched(shortest)) break;
     }
+    if (this.isPaused) return undefined;
     return this.length > shortest ? this.length : min(this.length, enough);
   }
 
@@ -170,14 +154,15 @@ export class Cone {
   }
 
   /** Pivots until no watched row is violated, and says whether the point has moved. */
-  private pivotOnWatched(shortest: number, limit: number): boolean {
+  private pivotOnWatched(shortest: number): boolean {
     const { watched } = this;
     const pivotsBefore = this.pivots;
     let [next, clean] = [0, 0];
     this.margin = INFINITY;
-    while (clean < watched.length && this.length > shortest && this.pivots < limit) {
+    while (clean < watched.length && this.length > shortest && this.pivotsLeft > 0 && !this.isPaused) {
       const end = min(next + PRICING_BATCH, watched.length);
       const row = this.mostViolated(next, end);
+      this.rows.work += (end - next + 4 * this.rows.width) * this.rows.width;
       clean = row >= 0 && this.tighten(row) ? 0 : clean + end - next;
       next = end % watched.length;
     }
@@ -214,6 +199,8 @@ export class Cone {
     this.tight[index] = row;
     this.multipliers[index] = isPaid ? prices[row] : 0;
     this.pivots++;
+    this.pivotsLeft--;
+    this.isPaused = this.rows.isTimeToPause();
     this.safeZone.radius = 0;
     this.settle();
     return true;
@@ -262,12 +249,9 @@ export class Cone {
     }
   }
 
-  private rebuild(): void {
-    const { units, width } = this.rows;
-    const { factor, tight } = this;
-    const { count } = factor;
-    factor.clear();
-    for (let k = 0; k < count; k++) factor.append(units, tight[k] * width, this.sign(tight[k]), 0);
+  private releaseAll(): void {
+    this.factor.clear();
+    this.safeZone.radius = 0;
     this.pivots = 0;
   }
 }

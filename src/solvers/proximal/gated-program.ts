@@ -21,11 +21,13 @@ export function formOption(fallback: ConvexForm) {
   return v.optional(v.picklist(["exact", "relaxed", "hinge"], '"exact", "relaxed" or "hinge"'), fallback);
 }
 
-/** Refuses a program that would not fit in memory. */
+/** The most gates whose program fits in memory. */
+export function mostGates(rows: number, columns: number, form: ConvexForm): number {
+  return Math.floor(Math.min(MAX_MASK_BITS / rows, MAX_CONE_ENTRIES / (form === "relaxed" ? columns : columns ** 2)));
+}
+
 export function checkProgramSize(rows: number, columns: number, gates: number, form: ConvexForm): void {
-  const most = Math.floor(
-    Math.min(MAX_MASK_BITS / rows, MAX_CONE_ENTRIES / (form === "relaxed" ? columns : columns ** 2)),
-  );
+  const most = mostGates(rows, columns, form);
   if (gates <= most) return;
   const size = `the ${form} form on ${rows} distinct rows of ${columns} columns`;
   throw new RangeError(`gates: there are ${gates}; expected at most ${most} for ${size}`);

@@ -3,6 +3,7 @@ import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { factorize, solveFactored } from "./cholesky.js";
 import { faceGram, rowGram } from "./gram.js";
+import { overRows } from "./losses.js";
 import { type ActiveBlock, curvatureRoots, type Program } from "./program.js";
 import { addScaled, addScaledAt } from "./vectors.js";
 
@@ -55,14 +56,14 @@ export class LossModel {
   /** Expands the loss about `predictions`, for steps of `stepSize` units. */
   *expand(predictions: Float64Array, stepSize: number): Task<void> {
     const { design, loss } = this.program;
-    const measured = curvatureRoots(this.program, predictions);
+    const measured = yield* curvatureRoots(this.program, predictions);
     const roots = this.roots && isNear(measured, this.roots) ? this.roots : measured;
     if (roots === measured) this.gram = yield* (this.isByRow ? rowGram : faceGram)(design, this.blocks, roots);
     if (roots === measured || stepSize !== this.stepSize) yield* this.refactorize(stepSize);
     this.roots = roots;
     this.origin.set(predictions);
     const duals = new Float64Array(design.rows);
-    loss.gradient(predictions, duals);
+    yield* overRows(loss, (part, cut) => part.gradient(cut(predictions), cut(duals)));
     if (!this.isByRow) for (let i = 0; i < duals.length; i++) duals[i] -= roots[i] * roots[i] * predictions[i];
     yield* design.multiplyTransposed(duals, this.slope);
   }

@@ -1,6 +1,7 @@
 /** The smooth term f(p) = Σ sᵢ·ℓ(pᵢ, yᵢ) of a proximal problem, where the shares s sum to 1. */
 
-const { abs, asinh, exp, expm1, log, log1p, max, min, sign } = Math;
+import type { Task } from "../../tensor/task.js";
+import { LogisticLoss } from "./logistic-loss.js";
 
 /** `"squared"` is ½(p − y)². `"logistic"` is log(1 + eᵖ) − y·p, for y that is 0 or 1. */
 export type LossName = "squared" | "logistic";
@@ -11,10 +12,15 @@ export interface DualPoint {
   duals: Float64Array;
 }
 
+/** Picks the same rows out of any vector, as a view. */
+export type Cut = (values: Float64Array) => Float64Array;
+
 export interface Loss {
   readonly shares: Float64Array;
   /** A value this small is zero but for rounding, relative to the loss at zero predictions. */
   readonly negligible: number;
+  /** The terms of some rows. Over all the rows, such parts add up to the whole. */
+  part(cut: Cut, isFirst: boolean): Loss;
   value(predictions: Float64Array): number;
   gradient(predictions: Float64Array, out: Float64Array): void;
   /** The diagonal of ∇²f. */
@@ -34,12 +40,19 @@ export interface Loss {
   dualValue(duals: Float64Array, factor: number): number;
 }
 
-export function sigmoid(x: number): number {
-  return 1 / (1 + exp(-x));
-}
+/** A few milliseconds of exponentials. */
+const ROWS_PER_PART = 2 ** 15;
 
-export function softplus(x: number): number {
-  return max(x, 0) + log1p(exp(-abs(x)));
+/** Visits the loss a part at a time, and sums what the visits return. */
+export function* overRows(loss: Loss, visit: (part: Loss, cut: Cut) => unknown): Task<number> {
+  let sum = 0;
+  for (let first = 0; first < loss.shares.length; first += ROWS_PER_PART) {
+    const cut: Cut = (values) =>
+      values.length > ROWS_PER_PART ? values.subarray(first, first + ROWS_PER_PART) : values;
+    sum += Number(visit(loss.part(cut, first === 0), cut));
+    yield;
+  }
+  return sum;
 }
 
 class SquaredLoss implements Loss {
@@ -52,6 +65,10 @@ class SquaredLoss implements Loss {
     readonly shares: Float64Array,
     private readonly constant: number,
   ) {}
+
+  part(cut: Cut, isFirst: boolean): Loss {
+    return new SquaredLoss(cut(this.targets), cut(this.shares), isFirst ? this.constant : 0);
+  }
 
   value(predictions: Float64Array): number {
     return this.constant + this.divergence(this.targets, predictions);
@@ -97,118 +114,6 @@ class SquaredLoss implements Loss {
       if (shares[i] > 0) sum -= dual * (targets[i] + dual / (2 * shares[i]));
     }
     return this.constant + sum;
-  }
-}
-
-/** Below this difference in logits, a Taylor series is more accurate than a difference of softplus values. */
-const SMALL_LOGIT_CHANGE = 1e-3;
-
-/** −m·log m, where `rest` is 1 − m to full precision. */
-function entropyTerm(m: number, rest: number): number {
-  return m <= 0 ? 0 : -m * (m < 0.5 ? log(m) : log1p(-rest));
-}
-
-/** The largest share of the way to the edge of the conjugate's domain that a straight step goes. */
-const TO_BOUNDARY = 0.9;
-/** Beyond this logit θ is too small to matter, so a row may come back to it in one step. */
-const SATURATED_LOGIT = 20;
-
-/** log(1 + x), continued in a line where x is near −1 or below. */
-function safeLog1p(x: number): number {
-  return x > -TO_BOUNDARY ? log1p(x) : log1p(-TO_BOUNDARY) + x + TO_BOUNDARY;
-}
-
-/** Targets may lie anywhere from 0 to 1, as the means of merged rows do. */
-class LogisticLoss implements Loss {
-  readonly negligible = 1e-15;
-
-  constructor(
-    private readonly targets: Float64Array,
-    readonly shares: Float64Array,
-  ) {}
-
-  value(predictions: Float64Array): number {
-    const { targets, shares } = this;
-    let sum = 0;
-    for (let i = 0; i < shares.length; i++) {
-      const p = predictions[i];
-      sum += shares[i] * (log1p(exp(-abs(p))) + (p > 0 ? 1 - targets[i] : -targets[i]) * p);
-    }
-    return sum;
-  }
-
-  gradient(predictions: Float64Array, out: Float64Array): void {
-    const { targets, shares } = this;
-    for (let i = 0; i < out.length; i++) {
-      const p = predictions[i];
-      const tail = sigmoid(-abs(p));
-      out[i] = shares[i] * (p > 0 ? 1 - targets[i] - tail : tail - targets[i]);
-    }
-  }
-
-  curvature(predictions: Float64Array, out: Float64Array): void {
-    for (let i = 0; i < out.length; i++) {
-      const tail = sigmoid(-abs(predictions[i]));
-      out[i] = this.shares[i] * tail * (1 - tail);
-    }
-  }
-
-  divergence(from: Float64Array, to: Float64Array): number {
-    const { shares } = this;
-    let sum = 0;
-    for (let i = 0; i < shares.length; i++) {
-      // The divergence is the same with both signs turned, and accurate where the sigmoid is small.
-      const p = -abs(from[i]);
-      const change = from[i] > 0 ? from[i] - to[i] : to[i] - from[i];
-      const m = sigmoid(p);
-      if (abs(change) < SMALL_LOGIT_CHANGE) {
-        sum += shares[i] * m * (1 - m) * change * change * (1 / 2 + ((1 - 2 * m) * change) / 6);
-      } else {
-        sum += shares[i] * (softplus(p + change) + log1p(-m) - m * change);
-      }
-    }
-    return sum;
-  }
-
-  move(from: DualPoint, direction: Float64Array, step: number, to: DualPoint, change: Float64Array): void {
-    const { shares } = this;
-    for (let i = 0; i < shares.length; i++) {
-      const p = from.predictions[i];
-      // θ keeps to a straight line while it can, since a long proximal step magnifies any bend in it.
-      const reach = step * direction[i];
-      const straight = safeLog1p(sigmoid(-p) * reach) - safeLog1p(-sigmoid(p) * reach);
-      const free = p * reach < 0 ? min(abs(reach), abs(p) - SATURATED_LOGIT) : 0;
-      const shift = free > abs(straight) ? sign(reach) * free : straight;
-      to.predictions[i] = p + shift;
-      // σ(b) − σ(a) = σ(b)·σ(−a)·(1 − e^(a − b))
-      const size = sigmoid(max(p, p + shift)) * sigmoid(-min(p, p + shift)) * -expm1(-abs(shift));
-      change[i] = shares[i] * (shift > 0 ? size : -size);
-    }
-    this.gradient(to.predictions, to.duals);
-  }
-
-  approach(predictions: Float64Array, target: Float64Array): void {
-    for (let i = 0; i < predictions.length; i++) predictions[i] += asinh(target[i] - predictions[i]);
-  }
-
-  clampDuals(duals: Float64Array): void {
-    const { targets, shares } = this;
-    for (let i = 0; i < duals.length; i++) {
-      duals[i] = min(max(duals[i], -shares[i] * targets[i]), shares[i] * (1 - targets[i]));
-    }
-  }
-
-  dualValue(duals: Float64Array, factor: number): number {
-    const { targets, shares } = this;
-    let sum = 0;
-    for (let i = 0; i < shares.length; i++) {
-      if (shares[i] === 0) continue;
-      const residual = (factor * duals[i]) / shares[i];
-      const one = targets[i] + residual;
-      const zero = 1 - targets[i] - residual;
-      sum += shares[i] * (entropyTerm(one, zero) + entropyTerm(zero, one));
-    }
-    return sum;
   }
 }
 

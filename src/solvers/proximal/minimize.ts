@@ -2,6 +2,7 @@ import { Workspace } from "../../tensor/arena.js";
 import type { Task } from "../../tensor/task.js";
 import type { StopReason } from "../options.js";
 import { measureScales, type Scales } from "./certificate.js";
+import { overRows } from "./losses.js";
 import type { Program } from "./program.js";
 import { ProximalStep } from "./proximal-step.js";
 import { Record, type Standing } from "./record.js";
@@ -68,7 +69,8 @@ class Search {
   *run(start: Float64Array | undefined): Task<Status, Standing> {
     const { record, step, centre, program } = this;
     if (start) yield* step.startAt(start);
-    if (start && program.loss.value(step.fitted) < record.lossAtZero) centre.set(start);
+    const lossAtStart = yield* overRows(program.loss, (part, cut) => part.value(cut(step.fitted)));
+    if (start && lossAtStart < record.lossAtZero) centre.set(start);
     else yield* step.startAt(centre);
     yield* record.consider(step, this.scales);
 
@@ -106,7 +108,7 @@ class Search {
       record.iterations++;
       length = yield* step.improve();
       if (length < SHORT_STEP) cutShort++;
-      isSolved = step.relativeError() <= STEP_ERROR;
+      isSolved = (yield* step.relativeError()) <= STEP_ERROR;
     }
     yield* record.consider(step, this.scales);
     if (isSolved) this.centre.set(step.current.weights);

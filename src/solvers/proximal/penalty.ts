@@ -24,12 +24,17 @@ export interface Penalty {
   /** The radius of a ball that ∂g(0) holds. It is 0 for an unpenalised block. */
   readonly radius: number;
   value(weights: Float64Array, start: number): number;
-  /** Writes `step` times argmin g(z) + ½‖z − point‖², which is the prox of step·g at step·point. */
-  prox(point: Float64Array, start: number, step: number, out: Float64Array): void;
-  /** The derivative of the latest prox, or nothing where it is zero. */
+  /**
+   * Finds the prox, argmin g(z) + ½‖z − point‖², which the methods below read. It returns false to let its caller
+   * yield, and must then be called again.
+   */
+  findProx(point: Float64Array, start: number): boolean;
+  /** Writes `step` times the prox, which is the prox of step·g at step·point. */
+  writeProx(step: number, out: Float64Array, start: number): void;
+  /** The derivative of the prox, or nothing where it is zero. */
   face(): Face | undefined;
-  /** A factor from 0 to 1 that brings `point` into ∂g(0), given that each entry is known only to within `rounding`. */
-  feasibleFactor(point: Float64Array, start: number, rounding: Float64Array): number;
+  /** A factor from 0 to 1 that brings the point into ∂g(0), given that each entry is known only to within `rounding`. */
+  feasibleFactor(rounding: Float64Array, start: number): number;
 }
 
 /** radius·‖z‖, plus a cone's term if there is one. The prox of the sum is the cone's prox, shrunk. */
@@ -51,9 +56,16 @@ export class GroupNorm implements Penalty {
     return length === 0 ? 0 : this.radius * length + (this.cone?.value(weights, start) ?? 0);
   }
 
-  prox(point: Float64Array, start: number, step: number, out: Float64Array): void {
-    const { unshrunk, size, radius } = this;
-    const length = this.applyCone(point, start);
+  findProx(point: Float64Array, start: number): boolean {
+    const { cone, size, radius, unshrunk } = this;
+    if (cone === undefined) for (let j = 0; j < size; j++) unshrunk[j] = point[start + j];
+    const length = cone === undefined ? normAt(point, start, size) : cone.prox(point, start, radius);
+    this.length = length ?? 0;
+    return length !== undefined;
+  }
+
+  writeProx(step: number, out: Float64Array, start: number): void {
+    const { unshrunk, size, radius, length } = this;
     const factor = length <= radius ? 0 : (step * (length - radius)) / length;
     for (let j = 0; j < size; j++) out[start + j] = factor === 0 ? 0 : factor * unshrunk[j];
   }
@@ -70,20 +82,13 @@ export class GroupNorm implements Penalty {
     return { basis, radial, shrink: 1 - radius / length };
   }
 
-  feasibleFactor(point: Float64Array, start: number, rounding: Float64Array): number {
+  feasibleFactor(rounding: Float64Array, start: number): number {
     const { unshrunk, size, radius } = this;
-    if (this.applyCone(point, start) <= radius) return 1;
+    if (this.length <= radius) return 1;
     // A cone mixes the entries, and so their rounding.
     const mixed = this.cone === undefined ? 0 : normAt(rounding, start, size);
     let squares = 0;
     for (let j = 0; j < size; j++) squares += max(0, abs(unshrunk[j]) - max(mixed, rounding[start + j])) ** 2;
     return sqrt(squares) <= radius ? 1 : radius / sqrt(squares);
-  }
-
-  private applyCone(point: Float64Array, start: number): number {
-    const { cone, size, radius, unshrunk } = this;
-    if (cone === undefined) for (let j = 0; j < size; j++) unshrunk[j] = point[start + j];
-    this.length = cone === undefined ? normAt(point, start, size) : cone.prox(point, start, radius);
-    return this.length;
   }
 }

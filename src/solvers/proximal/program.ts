@@ -1,6 +1,6 @@
 import type { Task } from "../../tensor/task.js";
 import type { Design } from "./design.js";
-import type { Loss } from "./losses.js";
+import { type Loss, overRows } from "./losses.js";
 import type { Face, Penalty } from "./penalty.js";
 import { SLICE_WORK } from "./slices.js";
 
@@ -17,14 +17,19 @@ export interface ActiveBlock extends Face {
   step: number;
 }
 
-/** Calls `visit` on each block, and yields as often as if each visit made a few passes over the block's columns. */
+/**
+ * Calls `visit` on each block, after finding its prox at `point` if there is one. It yields as often as if each visit
+ * made a few passes over the block's columns.
+ */
 export function* forEachBlock(
   { design, penalties }: Program,
+  point: Float64Array | undefined,
   visit: (penalty: Penalty, start: number, block: number) => void,
 ): Task<void> {
   const { offsets, rows } = design;
   let work = 0;
   for (let block = 0; block < penalties.length; block++) {
+    while (point && !penalties[block].findProx(point, offsets[block])) yield;
     visit(penalties[block], offsets[block], block);
     const size = offsets[block + 1] - offsets[block];
     work += 8 * size * (rows + size * size);
@@ -47,17 +52,17 @@ export function activeBlocks({ penalties }: Program, steps: Float64Array): Activ
 
 /** The objective at `weights`, whose product with the design is `predictions`. */
 export function* objectiveAt(program: Program, weights: Float64Array, predictions: Float64Array): Task<number> {
-  let sum = program.loss.value(predictions);
-  yield* forEachBlock(program, (penalty, start) => {
+  let sum = yield* overRows(program.loss, (part, cut) => part.value(cut(predictions)));
+  yield* forEachBlock(program, undefined, (penalty, start) => {
     sum += penalty.value(weights, start);
   });
   return sum;
 }
 
 /** The square roots of the loss's curvature. A floor keeps rows that the loss has all but forgotten from dividing by 0. */
-export function curvatureRoots({ loss }: Program, predictions: Float64Array): Float64Array {
+export function* curvatureRoots({ loss }: Program, predictions: Float64Array): Task<Float64Array> {
   const roots = new Float64Array(predictions.length);
-  loss.curvature(predictions, roots);
+  yield* overRows(loss, (part, cut) => part.curvature(cut(predictions), cut(roots)));
   for (let i = 0; i < roots.length; i++) roots[i] = Math.sqrt(roots[i] + 1e-100 * loss.shares[i]);
   return roots;
 }

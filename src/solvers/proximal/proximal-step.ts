@@ -1,6 +1,6 @@
 import type { Task } from "../../tensor/task.js";
 import { factorizationCost } from "./gram.js";
-import type { DualPoint } from "./losses.js";
+import { type DualPoint, overRows } from "./losses.js";
 import { NewtonSystem } from "./newton-system.js";
 import { activeBlocks, curvatureRoots, forEachBlock, type Program } from "./program.js";
 import { dot } from "./vectors.js";
@@ -71,7 +71,7 @@ export class ProximalStep {
     current.weights.set(weights);
     yield* program.design.multiply(weights, fitted);
     current.predictions.set(predictions);
-    program.loss.gradient(predictions, current.duals);
+    yield* overRows(program.loss, (part, cut) => part.gradient(cut(predictions), cut(current.duals)));
   }
 
   /** Begins a step from `centre`, keeping the dual point. */
@@ -94,15 +94,16 @@ export class ProximalStep {
    * The step's own duality gap, over its proximal term. Below 1 the objective is sure to have fallen (Solodov and
    * Svaiter, 1999).
    */
-  relativeError(): number {
-    const gap = this.program.loss.divergence(this.current.predictions, this.fitted);
+  *relativeError(): Task<number> {
+    const { program, current, fitted } = this;
+    const gap = yield* overRows(program.loss, (part, cut) => part.divergence(cut(current.predictions), cut(fitted)));
     return gap === 0 ? 0 : gap / this.proximalChange(this.centre, this.current.weights, -1);
   }
 
   /** One damped Newton step on φ. Returns its length, which is 0 if it found no better point. */
   *improve(): Task<number> {
     const { program, current, fitted } = this;
-    const roots = curvatureRoots(program, current.predictions);
+    const roots = yield* curvatureRoots(program, current.predictions);
     const downhill = new Float64Array(roots.length);
     for (let i = 0; i < roots.length; i++) downhill[i] = roots[i] * (fitted[i] - current.predictions[i]);
     const direction = yield* this.solve(
@@ -142,15 +143,22 @@ export class ProximalStep {
     const { design, loss } = this.program;
     const rounding = 16 * Number.EPSILON * this.meritScale();
     for (let length = 1, tries = 0; tries < MAX_BACKTRACKS; tries++) {
-      loss.move(current, direction, length, trial, dualChange);
+      const conjugateChange = yield* overRows(loss, (part, cut) => {
+        const [from, to] = [cut(current.predictions), cut(trial.predictions)];
+        part.move(
+          { predictions: from, duals: cut(current.duals) },
+          cut(direction),
+          length,
+          { predictions: to, duals: cut(trial.duals) },
+          cut(dualChange),
+        );
+        return dot(cut(dualChange), from) + part.divergence(to, from);
+      });
       // Updating the argument, not recomputing it, keeps a large step from magnifying the rounding in Aᵀθ.
       yield* design.multiplyTransposed(dualChange, trial.argument);
       for (let j = 0; j < trial.argument.length; j++) trial.argument[j] = current.argument[j] - trial.argument[j];
       yield* this.applyProx(trial);
-      const change =
-        dot(dualChange, current.predictions) +
-        loss.divergence(trial.predictions, current.predictions) +
-        this.proximalChange(current.weights, trial.weights, 1);
+      const change = conjugateChange + this.proximalChange(current.weights, trial.weights, 1);
       if (change <= SUFFICIENT_DECREASE * length * slope + rounding) return length;
       // The minimum of the parabola through what is known, kept within bounds.
       const best = (-slope * length) / (2 * (change - slope * length));
@@ -160,8 +168,8 @@ export class ProximalStep {
   }
 
   private *applyProx({ argument, weights }: Iterate): Task<void> {
-    yield* forEachBlock(this.program, (penalty, start, block) =>
-      penalty.prox(argument, start, this.steps[block], weights),
+    yield* forEachBlock(this.program, argument, (penalty, start, block) =>
+      penalty.writeProx(this.steps[block], weights, start),
     );
   }
 

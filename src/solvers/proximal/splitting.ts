@@ -3,7 +3,7 @@ import type { Task } from "../../tensor/task.js";
 import { Anderson } from "./anderson.js";
 import { factorizationCost } from "./gram.js";
 import { LossModel } from "./loss-model.js";
-import type { DualPoint } from "./losses.js";
+import { type DualPoint, overRows } from "./losses.js";
 import { forEachBlock, type Program } from "./program.js";
 import { addScaled } from "./vectors.js";
 
@@ -84,8 +84,8 @@ export class Splitting {
     for (let iteration = 0; iteration < ITERATIONS_PER_ROUND; iteration++) {
       if (iteration > 0) anderson.advance(this.state, this.residual);
       this.aimAtPenalties();
-      yield* forEachBlock(program, (penalty, start, block) =>
-        penalty.prox(argument, start, this.stepSize * this.unitSteps[block], weights),
+      yield* forEachBlock(program, argument, (penalty, start, block) =>
+        penalty.writeProx(this.stepSize * this.unitSteps[block], weights, start),
       );
       this.reflect();
       yield* model.gradientAtProx(argument, gradient);
@@ -97,7 +97,7 @@ export class Splitting {
     this.drift = this.balance(weightChange, gradientChange);
     const fitted = new Float64Array(predictions.length);
     yield* program.design.multiply(argument, fitted);
-    program.loss.approach(predictions, fitted);
+    yield* overRows(program.loss, (part, cut) => part.approach(cut(predictions), cut(fitted)));
   }
 
   private resetState(): void {

@@ -2,7 +2,7 @@ import { ConvexAutoregressive } from "convexnet";
 import { Random } from "../../../src/tensor/random.js";
 import { networkOutput, rootMeanSquare } from "../../support/regression.js";
 
-const QUICK = { gates: 70, epochs: 100 };
+const QUICK = { gates: 36, epochs: 80, beta: 1e-3 };
 
 function simulate(seed, length, next) {
   const random = new Random(seed);
@@ -44,7 +44,9 @@ describe.each([3, 40, { width: 7, size: 12 }, { width: 2, size: 9 }, { width: 12
     test.each(["logistic", "squared"])("under the %s loss is the network's input, on short and long rows", (loss) => {
       const make = loss === "logistic" ? noisyXor : (seed, length) => inUnits(tentMap(seed, length));
       const training = make(1, 80);
-      const model = new ConvexAutoregressive({ window, loss, form: "nonconvex", gates: 3, epochs: 20 }).fit([training]);
+      const model = new ConvexAutoregressive({ window, loss, form: "nonconvex", gates: 3, epochs: 20, beta: 1e-3 }).fit(
+        [training],
+      );
       const network = model.toNetwork();
       const sequences = [make(2, 4000), [], make(3, 2), make(4, 45)];
       for (const [i, means] of model.predict(sequences).entries()) {
@@ -155,6 +157,16 @@ describe("on a non-linear series in arbitrary units", () => {
       expect(rootMeanSquare(found, [average(sorted), sorted[400], sorted[3600]])).toBeLessThan(50 * 0.1);
     }
   });
+});
+
+test("a series longer than the loss's slices is certified, and its objective is that of its predictions", () => {
+  const series = tentMap(3, 40_000);
+  const model = new ConvexAutoregressive({ window: 1, loss: "squared", gates: 3, refine: false, beta: 0 }).fit([
+    series,
+  ]);
+  const variance = rootMeanSquare(series, Array(series.length).fill(average(series))) ** 2;
+  expect(model.report.status).toBe("optimal");
+  expect(model.report.objective).toBeCloseTo(rootMeanSquare(model.predict([series])[0], series) ** 2 / variance / 2, 9);
 });
 
 test.each([

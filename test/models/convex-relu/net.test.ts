@@ -2,7 +2,7 @@ import { ConvexReluNet } from "convexnet";
 import { meanLoss } from "../../../conformance/proximal-answer.js";
 import { networkOutput, regressionData, rootMeanSquare } from "../../support/regression.js";
 
-const QUICK = { gates: 70, epochs: 120 };
+const QUICK = { gates: 36, epochs: 100, beta: 1e-3 };
 const { X, y } = regressionData(1, 400, 3, "squared", 0.05);
 /** Columns in units far apart, and a constant one. */
 const RAW = X.map(([a, b, c]) => [1e-4 * a, 5e6 + 1e3 * b, c, 42]);
@@ -54,7 +54,7 @@ test("refined gates beat sampled ones, and match the best of ten runs on the non
   const objectiveOf = (options) =>
     new ConvexReluNet({ gates: 40, beta: 0.003, ...options }).fit(data.X, data.y).report.objective;
   const refined = objectiveOf({});
-  const runs = Array.from({ length: 10 }, (_, seed) => objectiveOf({ form: "nonconvex", seed }));
+  const runs = Array.from({ length: 10 }, (_, seed) => objectiveOf({ form: "nonconvex", seed, epochs: 500 }));
   expect(refined).toBeLessThan(1.02 * Math.min(...runs));
   expect(refined).toBeLessThan(0.9 * objectiveOf({ refine: false }));
 });
@@ -72,13 +72,22 @@ test.each(["relaxed", "hinge"])("mini-batches near the %s form's certified optim
 test.each(["exact", "relaxed", "hinge"])(
   "the %s form: a fit that is cut short says so, and a warm start goes on from it",
   (form) => {
-    const options = { form, gates: 10, refine: false, iterationLimit: 4 };
+    const options = { form, gates: 10, refine: false, beta: 1e-3, iterationLimit: 4 };
     const net = new ConvexReluNet(options).fit(X, y);
     const short = net.report;
     expect(short.status).toBe("iterationLimit");
     expect(net.fit(X, y, { warmStart: true }).report.objective).toBeLessThan(short.objective);
   },
 );
+
+test("the default beta follows the noise, and depends on no option but the loss", () => {
+  const betaOf = (noise, options) => {
+    const data = regressionData(3, 100, 3, "squared", noise);
+    return new ConvexReluNet({ form: "nonconvex", epochs: 1, ...options }).fit(data.X, data.y).report.beta;
+  };
+  expect(betaOf(1)).toBeGreaterThan(4 * betaOf(0.01));
+  expect(betaOf(1, { form: "relaxed", gates: 2, refine: false, seed: 5 })).toBe(betaOf(1));
+});
 
 test("progress shows the gap closing", () => {
   const gaps = [];
@@ -92,7 +101,7 @@ test("progress shows the gap closing", () => {
 test.each(["exact", "relaxed", "hinge", "nonconvex"])(
   "the %s form takes one row, and a penalty that leaves nothing",
   (form) => {
-    const options = { form, gates: 4, epochs: 60 };
+    const options = { form, gates: 4, epochs: 60, beta: 1e-3 };
     expect(new ConvexReluNet(options).fit([[1, 2]], [7]).predict([[1, 2]])[0]).toBeCloseTo(7, 3);
     const empty = new ConvexReluNet({ ...options, beta: 100 }).fit([[0], [1]], [1, 3]);
     expect(empty.predict([[5]])[0]).toBeCloseTo(2, 3);
