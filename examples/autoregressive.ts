@@ -14,19 +14,16 @@ function nats(model: ConvexAutoregressive, images: Images): string {
   return (-mean(model.logLikelihood(images)).item()).toFixed(2);
 }
 
-/** As in the poster, the gates stay as they were sampled. The clock starts once the windows have been counted. */
+/** As in the poster, the gates stay as they were sampled. */
 function learningCurve(form: NetworkForm, training: Images, validation: Images): Series {
   const model = new ConvexAutoregressive({ window: 10, form, refine: false, beta: 1e-5 });
   const points: number[][] = [];
-  let start: number | undefined;
   withProgress(`The ${form} form`, (show) =>
     model.fit(training, {
       validation: [validation],
       onProgress(progress) {
         show(progress);
-        start ??= performance.now();
-        if (progress.validation !== undefined)
-          points.push([(performance.now() - start) / 1000, 100 * progress.validation]);
+        if (progress.validation !== undefined) points.push([100 * progress.fraction, 100 * progress.validation]);
       },
     }),
   );
@@ -57,7 +54,7 @@ export default function main(): void {
     ({ images }) => binarize(images),
   );
   const series = FORMS.map((form) => learningCurve(form, part, validation));
-  const axes = { x: { label: "seconds" }, y: { label: "pixels predicted rightly, %" } };
+  const axes = { x: { label: "share of the fit, %" }, y: { label: "pixels predicted rightly, %" } };
   saveCharts("autoregressive-accuracy", [lineChart({ title: "Validation accuracy during training", ...axes, series })]);
 
   console.log("\nAll 60,000 training digits");
