@@ -195,15 +195,17 @@ class DenseTableau {
     cells[first + column] = -1;
     let listed = columns + rows;
     for (let k = 0; k < columns; k++) {
-      if (abs(cells[first + k]) <= NEGLIGIBLE) continue;
-      cells[first + k] /= -pivot;
-      names[listed++] = k;
+      const entry = cells[first + k];
+      cells[first + k] = abs(entry) > NEGLIGIBLE ? entry / -pivot : 0;
+      if (abs(entry) > NEGLIGIBLE) names[listed++] = k;
     }
+    const isDense = 2 * (listed - columns - rows) > columns;
     for (let i = 0, start = 0; i <= rows; i++, start += columns) {
       const factor = cells[start + column];
       if (i === row || abs(factor) <= NEGLIGIBLE) continue;
       cells[start + column] = 0;
-      for (let e = columns + rows; e < listed; e++) cells[start + names[e]] += factor * cells[first + names[e]];
+      if (isDense) for (let k = 0; k < columns; k++) cells[start + k] += factor * cells[first + k];
+      else for (let e = columns + rows; e < listed; e++) cells[start + names[e]] += factor * cells[first + names[e]];
     }
   }
 

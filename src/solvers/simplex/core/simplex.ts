@@ -63,7 +63,8 @@ export class Simplex {
       const primalViolations = this.countPrimalViolations();
       const prefersDual = dualViolations > 0 && NEARLY_FEASIBLE * (primalViolations - 1) >= dualViolations;
       if (prefersDual && this.runPhaseOne() === STOPPED) return STOPPED;
-      isFeasible = primalViolations === 0;
+      // Where flips alone restore dual feasibility, the dual method is the quicker from a feasible basis too.
+      isFeasible = primalViolations === 0 && dualViolations > 0;
     }
     for (let turn = 0; turn < MAX_TURNS; turn++) {
       if (!isFeasible) {

@@ -5,7 +5,6 @@ import { NEGLIGIBLE } from "./pivots.js";
 import { Substitution } from "./substitution.js";
 
 const { abs, min } = Math;
-const MAX_UPDATES = 250;
 /** Results denser than this are cheaper to find by sweeping every slot. */
 const SPARSE_SHARE = 0.15;
 
@@ -19,6 +18,7 @@ const SPARSE_SHARE = 0.15;
 export class Factor {
   readonly decomposition: Decomposition;
   updates: int = 0;
+  private readonly maxUpdates: int;
   private rows: int = 0;
   /** The operations that solves have spent on updates since the last decomposition. */
   private updateWork: number = 0;
@@ -31,11 +31,14 @@ export class Factor {
   private readonly halfSolved: PackedVector;
 
   constructor(rows: int, entries: int) {
-    const slots = rows + MAX_UPDATES;
+    // A decomposition costs at least a pass over the rows, so a large basis must go longer without one.
+    const maxUpdates = 250 + (rows >> 5);
+    const slots = rows + maxUpdates;
+    this.maxUpdates = maxUpdates;
     this.decomposition = new Decomposition(rows, slots, entries);
     this.vector = new Substitution(slots);
     this.ones = floats(rows);
-    this.etas = new Lines(MAX_UPDATES, 4 * rows);
+    this.etas = new Lines(maxUpdates, 4 * rows);
     this.spike = new PackedVector(slots);
     this.eta = new PackedVector(slots);
     this.halfSolved = new PackedVector(slots);
@@ -51,7 +54,7 @@ export class Factor {
 
   /** Whether the updates have cost as much as a new decomposition and `otherWork` would. */
   isWorn(otherWork: number): boolean {
-    return this.updates === MAX_UPDATES || this.updateWork > this.decomposition.work + otherWork;
+    return this.updates === this.maxUpdates || this.updateWork > this.decomposition.work + otherWork;
   }
 
   /** Adds `factor` times a column of `matrix` to the right-hand side of the next `solve`. */
