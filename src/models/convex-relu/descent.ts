@@ -15,7 +15,9 @@ const { ceil, floor, max, min, round } = Math;
 
 /** Up to this many rows, every step sees them all. */
 const FULL_BATCH_ROWS = 1024;
-const DEFAULT_BATCH_SIZE = 256;
+const DEFAULT_BATCH_SIZE = 512;
+/** Mini-batches take shorter steps, since their noise kills small neurons. */
+const NOISY_RATE_FACTOR = 0.6;
 /** By default a run takes at least so many steps. On large data it takes some epochs, up to so many rows in all. */
 const MIN_STEPS = 1000;
 const LARGE_EPOCHS = 5;
@@ -135,7 +137,7 @@ export function* descend<Name extends string>(
     epochs: parts,
     batchSize,
     optimizer: settings.optimizer ?? "adam",
-    learningRate: settings.learningRate ?? pace.learningRate,
+    learningRate: settings.learningRate ?? pace.learningRate * (batchSize < size ? NOISY_RATE_FACTOR : 1),
     schedule: warmUpThenDecay,
     random,
     loss(current, drawn, fraction) {

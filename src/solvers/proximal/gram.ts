@@ -16,6 +16,14 @@ const BUFFER_SIZE = 2 ** 18;
 /** How many multiply-adds of a matrix product take as long as one in a plain loop. */
 const KERNEL_SPEEDUP = 6;
 
+/** The design's distinct blocks, each whole, with the sum of its copies' steps. */
+export function wholeBlocks({ offsets, signs }: Design, steps: Float64Array): ActiveBlock[] {
+  return Array.from({ length: steps.length / signs }, (_, block) => {
+    const radial = new Float64Array(offsets[block + 1] - offsets[block]);
+    return { block, step: signs * steps[block], basis: undefined, radial, shrink: 1 };
+  });
+}
+
 export function rankOf(active: readonly ActiveBlock[]): number {
   return active.reduce((sum, { radial }) => sum + radial.length, 0);
 }
@@ -43,6 +51,17 @@ export function* faceGram(design: Design, active: readonly ActiveBlock[], rowSca
     yield* addGram(matrix, columns);
   }
   return matrix;
+}
+
+/** CᵀC on some whole blocks, out of that on all of them. */
+export function selectGram({ data, shape }: Tensor, { offsets }: Design, active: readonly ActiveBlock[]): Tensor {
+  const columns = active.flatMap(({ block, radial }) => Array.from(radial, (_, k) => offsets[block] + k));
+  const rank = columns.length;
+  const selected = new Float64Array(rank * rank);
+  for (let i = 0; i < rank; i++) {
+    for (let j = 0; j <= i; j++) selected[i * rank + j] = data[columns[i] * shape[0] + columns[j]];
+  }
+  return new Tensor(selected, [rank, rank]);
 }
 
 /** One block's columns of C·√J, as the rows of `out`. */

@@ -30,6 +30,7 @@ function safeLog1p(x: number): number {
 
 /** Targets may lie anywhere from 0 to 1, as the means of merged rows do. */
 export class LogisticLoss implements Loss {
+  readonly isQuadratic = false;
   readonly negligible = 1e-15;
 
   constructor(

@@ -2,7 +2,7 @@ import type { Workspace } from "../../tensor/arena.js";
 import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { factorize, solveFactored } from "./cholesky.js";
-import { faceGram, rowGram } from "./gram.js";
+import { faceGram, rowGram, wholeBlocks } from "./gram.js";
 import { overRows } from "./losses.js";
 import { type ActiveBlock, curvatureRoots, type Program } from "./program.js";
 import { addScaled, addScaledAt } from "./vectors.js";
@@ -21,7 +21,7 @@ export class LossModel {
   private readonly origin: Float64Array;
   /** Aᵀ∇f(origin); with the columns factorised, less Aᵀ·∇²f·origin. */
   private readonly slope: Float64Array;
-  private readonly blocks: ActiveBlock[] = [];
+  private readonly blocks: ActiveBlock[];
   /** For each distinct column, the sum of its copies' unit steps. */
   private readonly columnSteps: Float64Array;
   private readonly isByRow: boolean;
@@ -39,12 +39,8 @@ export class LossModel {
     const { rows, offsets, signs } = program.design;
     const size = offsets[unitSteps.length];
     this.columnSteps = new Float64Array(size / signs);
-    for (let block = 0; block < unitSteps.length / signs; block++) {
-      const step = signs * unitSteps[block];
-      const radial = new Float64Array(offsets[block + 1] - offsets[block]);
-      this.blocks.push({ block, step, basis: undefined, radial, shrink: 1 });
-      this.columnSteps.fill(step, offsets[block], offsets[block + 1]);
-    }
+    this.blocks = wholeBlocks(program.design, unitSteps);
+    for (const { block, step } of this.blocks) this.columnSteps.fill(step, offsets[block], offsets[block + 1]);
     this.isByRow = rows < this.columnSteps.length;
     this.side = this.isByRow ? rows : this.columnSteps.length;
     this.factor = workspace.zeros([this.side, this.side]);

@@ -16,6 +16,8 @@ export interface DualPoint {
 export type Cut = (values: Float64Array) => Float64Array;
 
 export interface Loss {
+  /** Whether the curvature is the same everywhere. */
+  readonly isQuadratic: boolean;
   readonly shares: Float64Array;
   /** A value this small is zero but for rounding, relative to the loss at zero predictions. */
   readonly negligible: number;
@@ -56,6 +58,7 @@ export function* overRows(loss: Loss, visit: (part: Loss, cut: Cut) => unknown):
 }
 
 class SquaredLoss implements Loss {
+  readonly isQuadratic = true;
   /** Residuals of 1e-11 times the targets. */
   readonly negligible = 1e-22;
 

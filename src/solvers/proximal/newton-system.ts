@@ -2,7 +2,7 @@ import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { factorize, solveFactored } from "./cholesky.js";
 import type { Design } from "./design.js";
-import { faceGram, rankOf, rowGram } from "./gram.js";
+import { faceGram, rankOf, rowGram, selectGram } from "./gram.js";
 import type { ActiveBlock } from "./program.js";
 import { addScaled, addScaledAt, dot, dotAt } from "./vectors.js";
 
@@ -30,8 +30,8 @@ export class NewtonSystem {
     this.rowValues = new Float64Array(design.rows);
   }
 
-  /** Overwrites `b` with x. */
-  *solveDirectly(b: Float64Array): Task<void> {
+  /** Overwrites `b` with x. `wholeGram` is CᵀC on all the blocks, if that is known and there are no cones. */
+  *solveDirectly(b: Float64Array, wholeGram?: Tensor): Task<void> {
     if (this.rank > this.design.rows) {
       const matrix = yield* rowGram(this.design, this.active, this.rowScales);
       for (let i = 0; i < b.length; i++) matrix.data[i * b.length + i] += 1;
@@ -39,7 +39,7 @@ export class NewtonSystem {
       solveFactored(matrix, b);
     } else if (this.rank > 0) {
       // Woodbury's identity: x = b − C·(J⁻¹ + CᵀC)⁻¹·Cᵀb, where C is S·A on the faces.
-      const matrix = yield* this.faceMatrix();
+      const matrix = yield* this.faceMatrix(wholeGram);
       yield* factorize(matrix);
       const coordinates = yield* this.toFaces(b);
       solveFactored(matrix, coordinates);
@@ -117,9 +117,9 @@ export class NewtonSystem {
   }
 
   /** J⁻¹ + CᵀC. */
-  private *faceMatrix(): Task<Tensor> {
-    const { rank } = this;
-    const matrix = yield* faceGram(this.design, this.active, this.rowScales);
+  private *faceMatrix(wholeGram?: Tensor): Task<Tensor> {
+    const { rank, design, active } = this;
+    const matrix = wholeGram ? selectGram(wholeGram, design, active) : yield* faceGram(design, active, this.rowScales);
     let at = 0;
     for (const { radial, shrink, step } of this.active) {
       const tangential = (1 / max(shrink, MIN_SHRINK) - 1) / step;

@@ -1,5 +1,6 @@
 import type { Task } from "../../tensor/task.js";
-import { factorizationCost } from "./gram.js";
+import type { Tensor } from "../../tensor/tensor.js";
+import { faceGram, factorizationCost, wholeBlocks } from "./gram.js";
 import { type DualPoint, overRows } from "./losses.js";
 import { NewtonSystem } from "./newton-system.js";
 import { activeBlocks, curvatureRoots, forEachBlock, type Program } from "./program.js";
@@ -10,6 +11,8 @@ const { abs, min } = Math;
 /** Armijo's constant: a step must gain this share of what the slope promises. */
 const SUFFICIENT_DECREASE = 1e-4;
 const MAX_BACKTRACKS = 30;
+/** The whole Gram matrix is formed once that costs less than this many times the Newton steps so far. */
+const GRAM_STAKE = 2;
 /** What a Newton step costs besides its linear system, in products with the design. */
 const PRODUCTS_PER_STEP = 10;
 /** An inexact Newton direction leaves this share of the residual. */
@@ -48,6 +51,8 @@ export class ProximalStep {
   /** The time that the Newton steps so far have taken, roughly, in plain multiply-adds. */
   work = 0;
   private trial: Iterate;
+  /** Where the curvature never changes and there are no cones, one Gram matrix serves all the steps. */
+  private wholeGram: Tensor | undefined;
   private readonly centre: Float64Array;
   private readonly steps: Float64Array;
   private readonly dualChange: Float64Array;
@@ -106,10 +111,7 @@ export class ProximalStep {
     const roots = yield* curvatureRoots(program, current.predictions);
     const downhill = new Float64Array(roots.length);
     for (let i = 0; i < roots.length; i++) downhill[i] = roots[i] * (fitted[i] - current.predictions[i]);
-    const direction = yield* this.solve(
-      new NewtonSystem(program.design, activeBlocks(program, this.steps), roots),
-      downhill,
-    );
+    const direction = yield* this.solve(roots, downhill);
     const slope = -dot(downhill, direction);
     if (!(slope < 0)) return 0;
     for (let i = 0; i < roots.length; i++) direction[i] = roots[i] > 0 ? direction[i] / roots[i] : 0;
@@ -120,10 +122,20 @@ export class ProximalStep {
     return length;
   }
 
-  private *solve(system: NewtonSystem, b: Float64Array): Task<Float64Array> {
+  private *solve(roots: Float64Array, b: Float64Array): Task<Float64Array> {
+    const { design, loss } = this.program;
+    const { rows, productCost } = design;
+    const system = new NewtonSystem(design, activeBlocks(this.program, this.steps), roots);
     const x = b.slice();
-    const { rows, productCost } = this.program.design;
-    const cost = factorizationCost(rows, system.rank);
+    const size = this.centre.length;
+    const canKeepGram = loss.isQuadratic && design.signs === 1 && size <= rows;
+    if (
+      canKeepGram &&
+      factorizationCost(rows, size) < GRAM_STAKE * (this.work + factorizationCost(rows, system.rank))
+    ) {
+      this.wholeGram ??= yield* faceGram(design, wholeBlocks(design, this.steps), roots);
+    }
+    const cost = factorizationCost(this.wholeGram ? system.rank : rows, system.rank);
     this.work += cost + PRODUCTS_PER_STEP * productCost;
     const directCost = cost / (2 * productCost);
     const hasChoice = directCost < Number.POSITIVE_INFINITY;
@@ -133,7 +145,7 @@ export class ProximalStep {
       this.triesIterative = false;
       x.set(b);
     }
-    yield* system.solveDirectly(x);
+    yield* system.solveDirectly(x, this.wholeGram);
     return x;
   }
 
