@@ -44,17 +44,18 @@ export function isTiny({ rows, columns, starts, values, cost, lower, upper }: Pr
   );
 }
 
+// All solves share these. If a progress callback's own solve spoils them, the certificate refuses the outer result.
+const cells = /* @__PURE__ */ new Float64Array(MAX_CELLS);
+/** The variable of each column, then of each row, then room for a list of columns. */
+const names = /* @__PURE__ */ new Int32Array(2 * MAX_CELLS);
+
 /** Row i gives the i-th basic variable in terms of the others, and a last row gives the objective. */
 class DenseTableau {
   readonly solution: Solution;
-  private readonly cells: Float64Array;
-  /** The variable of each column, then of each row, then room for a list of columns. */
-  private readonly names: Int32Array;
 
   constructor(private readonly program: Program) {
     const { rows, columns, starts, indices, values, cost, lower, upper } = program;
-    const cells = floats((rows + 1) * columns);
-    const names = integers(2 * columns + rows);
+    for (let k = 0; k < rows * columns; k++) cells[k] = 0;
     const primal = floats(columns + rows);
     const basis = integers(columns + rows);
     for (let j = 0; j < columns + rows; j++) names[j] = j;
@@ -68,15 +69,12 @@ class DenseTableau {
         primal[columns + indices[k]] += values[k] * value;
       }
     }
-    this.cells = cells;
-    this.names = names;
     this.solution = { status: "numericalTrouble", primal, dual: floats(columns + rows), basis, ray: undefined };
   }
 
   /** One dual step if some row is violated, and otherwise one primal step; or the verdict. */
   step(budget: Budget): Status | undefined {
     const { rows, columns, lower, upper } = this.program;
-    const { names } = this;
     const { primal } = this.solution;
     let row = rows;
     let side = AT_UPPER;
@@ -102,7 +100,6 @@ class DenseTableau {
   /** A column that raises the row if `side` is 1 and lowers it if −1: the cheapest for its effect, then the strongest. */
   private chooseEntering(row: number, side: number): number {
     const { rows, columns, lower, upper } = this.program;
-    const { cells, names } = this;
     const { basis } = this.solution;
     let best = -1;
     let bestRatio = INFINITY;
@@ -126,7 +123,7 @@ class DenseTableau {
   /** Moves a column against its reduced cost as far as it can go. If that is for ever, writes the ray instead. */
   private improve(column: number): boolean {
     const { rows, columns, lower, upper } = this.program;
-    const { cells, names, solution } = this;
+    const { solution } = this;
     const { primal } = solution;
     const entering = names[column];
     const direction = cells[rows * columns + column] < 0 ? 1 : -1;
@@ -156,8 +153,8 @@ class DenseTableau {
   private proveInfeasible(row: number, side: number): Status {
     const { rows, columns } = this.program;
     const ray = floats(columns + rows);
-    ray[this.names[columns + row]] = side;
-    for (let k = 0; k < columns; k++) ray[this.names[k]] = -side * this.cells[row * columns + k];
+    ray[names[columns + row]] = side;
+    for (let k = 0; k < columns; k++) ray[names[k]] = -side * cells[row * columns + k];
     this.solution.ray = ray;
     return "infeasible";
   }
@@ -165,7 +162,6 @@ class DenseTableau {
   /** Adds `step` to a column's variable in `point`, and lets the basic variables follow. */
   private move(point: Float64Array, column: number, step: number): void {
     const { rows, columns } = this.program;
-    const { cells, names } = this;
     point[names[column]] += step;
     for (let i = 0; i < rows; i++) point[names[columns + i]] += step * cells[i * columns + column];
   }
@@ -178,7 +174,6 @@ class DenseTableau {
   /** Exchanges a column's variable for a row's, which leaves for its bound on `side`. */
   private pivot(row: number, column: number, side: number): void {
     const { rows, columns } = this.program;
-    const { cells, names } = this;
     const { primal, basis } = this.solution;
     const first = row * columns;
     const pivot = cells[first + column];
@@ -213,8 +208,8 @@ class DenseTableau {
     const { rows, columns, lower, upper } = this.program;
     const { dual, basis } = this.solution;
     for (let k = 0; k < columns; k++) {
-      const j = this.names[k];
-      dual[j] = this.cells[rows * columns + k];
+      const j = names[k];
+      dual[j] = cells[rows * columns + k];
       if (lower[j] === upper[j]) basis[j] = dual[j] < 0 ? AT_UPPER : AT_LOWER;
     }
   }
