@@ -1,26 +1,46 @@
-import { KeyIndex } from "../../solvers/proximal/key-index.js";
+import { KeyIndex, withRoom } from "../../solvers/proximal/key-index.js";
 import type { Rows } from "../convex-relu/dataset.js";
 import type { Layout, Windows } from "./window.js";
+
+/** Up to 32 inputs, which share one word of a window's key. */
+class KeyWord {
+  /** The bits that the next cell's word takes from the bit above: their cell has only moved one input along. */
+  private readonly carried: number;
+  /** The other bits, and all of them. */
+  private readonly fresh: Int32Array;
+  private readonly all: Int32Array;
+
+  constructor(private readonly lags: Int32Array) {
+    const isCarried = (bit: number): boolean => lags[bit] - 1 === lags[bit + 1];
+    this.all = lags.map((_, bit) => bit);
+    this.fresh = this.all.filter((bit) => !isCarried(bit));
+    this.carried = this.all.filter(isCarried).reduce((bits, bit) => bits | (1 << bit), 0);
+  }
+
+  /** Writes each window's word into `keys`, at `first` and every `step` from there. */
+  write({ cells, places, count }: Windows, keys: Int32Array, first: number, step: number): void {
+    const { lags, carried, fresh, all } = this;
+    for (let i = 0, word = 0, next = -1; i < count; i++) {
+      const cell = places[i];
+      const bits = cell === next ? fresh : all;
+      word = cell === next ? (word >> 1) & carried : 0;
+      for (let k = 0; k < bits.length; k++) word |= cells[cell - lags[bits[k]]] << bits[k];
+      keys[first + i * step] = word;
+      next = cell + 1;
+    }
+  }
+}
 
 /** The distinct windows of 0/1 data, kept as bits: input j is bit j of the key. */
 export class BinaryWindows {
   private readonly index: KeyIndex;
-  private readonly key: Int32Array;
-  /** The bits that the next cell's key takes from the bit above: their cell has only moved one input along. */
-  private readonly carried: Int32Array;
-  /** The other inputs, and all of them. */
-  private readonly fresh: Int32Array;
-  private readonly all: Int32Array;
+  private readonly words: KeyWord[];
+  private keys = new Int32Array(0);
 
   constructor(private readonly layout: Layout) {
     const { lags } = layout;
-    const isCarried = (j: number): boolean => j % 32 < 31 && lags[j] - 1 === lags[j + 1];
     this.index = new KeyIndex(Math.ceil(lags.length / 32));
-    this.key = new Int32Array(this.index.words);
-    this.carried = new Int32Array(this.index.words);
-    this.all = lags.map((_, j) => j);
-    this.fresh = this.all.filter((j) => !isCarried(j));
-    for (const j of this.all.filter(isCarried)) this.carried[j >> 5] |= 1 << j;
+    this.words = Array.from({ length: this.index.words }, (_, k) => new KeyWord(lags.slice(32 * k, 32 * k + 32)));
   }
 
   get count(): number {
@@ -28,26 +48,21 @@ export class BinaryWindows {
   }
 
   /** Writes the number of each window among the distinct ones. */
-  identify({ cells, places, count }: Windows, numbers: Int32Array): void {
-    const { key, carried, index } = this;
-    const { lags } = this.layout;
-    for (let i = 0; i < count; i++) {
-      const cell = places[i];
-      const isNext = i > 0 && cell === places[i - 1] + 1;
-      for (let word = 0; word < key.length; word++) key[word] = isNext ? (key[word] >>> 1) & carried[word] : 0;
-      const inputs = isNext ? this.fresh : this.all;
-      for (let k = 0; k < inputs.length; k++) {
-        const j = inputs[k];
-        key[j >> 5] |= cells[cell - lags[j]] << j;
-      }
-      numbers[i] = index.find(key);
+  identify(windows: Windows, numbers: Int32Array): void {
+    const { words, index } = this;
+    const keys = withRoom(this.keys, windows.count * words.length);
+    this.keys = keys;
+    for (let k = 0; k < words.length; k++) words[k].write(windows, keys, k, words.length);
+    for (let i = 0; i < windows.count; i++) {
+      const isRepeat = words.length === 1 && i > 0 && keys[i] === keys[i - 1];
+      numbers[i] = isRepeat ? numbers[i - 1] : index.find(keys, i * words.length);
     }
   }
 
   /** The distinct windows from number `first` on. */
   rowsFrom(first: number): Rows {
     const { keys, words, count } = this.index;
-    const size = this.all.length;
+    const size = this.layout.lags.length;
     return {
       count: count - first,
       width: size + 1,

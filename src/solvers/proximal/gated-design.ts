@@ -1,3 +1,4 @@
+import { ENTRIES_PER_YIELD } from "../../tensor/arguments.js";
 import { multiplyInto, transposed } from "../../tensor/matmul.js";
 import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
@@ -10,6 +11,10 @@ const { min } = Math;
 
 /** The number of subsets of a band of eight gates. */
 const SUBSETS = 256;
+
+function squareRange(values: Float64Array, out: Float64Array, first: number, end: number): void {
+  for (let i = first; i < end; i++) out[i] = values[i] * values[i];
+}
 
 /**
  * The matrix [D₁X … D_PX], never formed, and with `signs` = 2 its negative beside it.
@@ -62,7 +67,10 @@ export class GatedDesign implements Design {
     const half = this.masks.gates * this.width;
     const { data } = this.X;
     const squaredRows = new Float64Array(data.length);
-    for (let i = 0; i < data.length; i++) squaredRows[i] = data[i] * data[i];
+    for (let first = 0; first < data.length; first += ENTRIES_PER_YIELD) {
+      squareRange(data, squaredRows, first, min(first + ENTRIES_PER_YIELD, data.length));
+      yield;
+    }
     const squares = new Float64Array(this.signs * half);
     yield* this.sumOpenRows(squaredRows, shares, squares);
     return squares.copyWithin(half, 0);

@@ -12,18 +12,24 @@ export function withRoom<Values extends Float64Array | Int32Array>(values: Value
 export class KeyIndex {
   count = 0;
   /** The distinct keys, one after another. */
-  keys = new Int32Array(0);
+  keys: Int32Array;
   /** Open addressing, at most half full. A slot is two entries: a key's number plus 1, and its hash. */
   private slots = new Int32Array(256);
 
-  constructor(readonly words: number) {}
+  /** Room for `capacity` keys costs nothing until it is used, and spares copying them. */
+  constructor(
+    readonly words: number,
+    capacity = 0,
+  ) {
+    this.keys = new Int32Array(capacity * words);
+  }
 
-  /** The number of `key`, which is `count` − 1 afterwards if the key is new. */
-  find(key: Int32Array): number {
+  /** The number of the key that begins at `start`, which is `count` − 1 afterwards if the key is new. */
+  find(key: Int32Array, start = 0): number {
     const { slots, words, keys } = this;
     let hash = 0;
     for (let j = 0; j < words; j++) {
-      hash = imul(hash ^ key[j], 0x9e3779b1);
+      hash = imul(hash ^ key[start + j], 0x9e3779b1);
       hash ^= hash >>> 15;
     }
     const mask = slots.length - 2;
@@ -32,16 +38,16 @@ export class KeyIndex {
       if (slots[slot + 1] !== hash) continue;
       const index = slots[slot] - 1;
       let j = 0;
-      while (j < words && keys[index * words + j] === key[j]) j++;
+      while (j < words && keys[index * words + j] === key[start + j]) j++;
       if (j === words) return index;
     }
-    return this.insert(key, slot, hash);
+    return this.insert(key, start, slot, hash);
   }
 
-  private insert(key: Int32Array, slot: number, hash: number): number {
+  private insert(key: Int32Array, start: number, slot: number, hash: number): number {
     const index = this.count++;
     this.keys = withRoom(this.keys, this.count * this.words);
-    this.keys.set(key, index * this.words);
+    for (let j = 0; j < this.words; j++) this.keys[index * this.words + j] = key[start + j];
     this.slots[slot] = index + 1;
     this.slots[slot + 1] = hash;
     if (4 * this.count > this.slots.length) this.growSlots();

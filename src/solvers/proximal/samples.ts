@@ -27,7 +27,7 @@ export class SampleMerger {
   constructor(capacity: number, width: number) {
     this.row = new Float64Array(width);
     this.key = new Int32Array(this.row.buffer);
-    this.index = new KeyIndex(2 * width);
+    this.index = new KeyIndex(2 * width, capacity);
     this.weights = new Float64Array(capacity);
     this.means = new Float64Array(capacity);
   }
