@@ -37,9 +37,12 @@ export class BinaryWindows {
   private readonly words: KeyWord[];
   private keys = new Int32Array(0);
 
-  constructor(private readonly layout: Layout) {
+  constructor(
+    private readonly layout: Layout,
+    capacity = 0,
+  ) {
     const { lags } = layout;
-    this.index = new KeyIndex(Math.ceil(lags.length / 32));
+    this.index = new KeyIndex(Math.ceil(lags.length / 32), capacity);
     this.words = Array.from({ length: this.index.words }, (_, k) => new KeyWord(lags.slice(32 * k, 32 * k + 32)));
   }
 

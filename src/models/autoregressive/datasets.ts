@@ -13,6 +13,8 @@ const { min } = Math;
 
 /** Real-valued sequences are copied once, into at most this many cells: 1 GiB. */
 const MAX_CELLS = 2 ** 27;
+/** Room for so many bits of distinct windows is set aside at once, since growing it later would stall a fit. */
+const RESERVED_BITS = 2 ** 28;
 
 function countEntries(table: Table): number {
   let count = 0;
@@ -46,10 +48,12 @@ export function* seriesScaling(table: Table): Task<Scaling> {
 /** Equal windows are merged as they stream by, so memory grows only with the distinct ones. */
 function* binaryDataset(table: Table, encoding: Encoding): Task<Dataset> {
   const observations = countEntries(table);
-  const windows = new BinaryWindows(encoding.layout);
+  const { length } = encoding.layout.lags;
+  const capacity = Math.ceil(min(observations, 2 ** length, RESERVED_BITS / Math.max(length, 64)));
+  const windows = new BinaryWindows(encoding.layout, capacity);
   let numbers = new Int32Array(0);
-  let multiplicities = new Float64Array(0);
-  let ones = new Float64Array(0);
+  let multiplicities = new Float64Array(capacity);
+  let ones = new Float64Array(capacity);
   yield* forEachPiece(table, encoding, (piece) => {
     numbers = withRoom(numbers, piece.count);
     windows.identify(piece, numbers);

@@ -2,8 +2,7 @@ import { Workspace } from "../../tensor/arena.js";
 import type { Task } from "../../tensor/task.js";
 import type { StopReason } from "../options.js";
 import { measureScales, type Scales } from "./certificate.js";
-import { overRows } from "./losses.js";
-import type { Program } from "./program.js";
+import { lossAt, type Program } from "./program.js";
 import { ProximalStep } from "./proximal-step.js";
 import { Record, type Standing } from "./record.js";
 import { Splitting, splittingCost } from "./splitting.js";
@@ -69,8 +68,7 @@ class Search {
   *run(start: Float64Array | undefined): Task<Status, Standing> {
     const { record, step, centre, program } = this;
     if (start) yield* step.startAt(start);
-    const lossAtStart = yield* overRows(program.loss, (part, cut) => part.value(cut(step.fitted)));
-    if (start && lossAtStart < record.lossAtZero) centre.set(start);
+    if (start && (yield* lossAt(program, step.fitted)) < record.lossAtZero) centre.set(start);
     else yield* step.startAt(centre);
     yield* record.consider(step, this.scales);
 
@@ -156,7 +154,7 @@ export function* minimize(
   const workspace = new Workspace();
   try {
     const program = yield* build(workspace);
-    const record = new Record(program);
+    const record = new Record(program, yield* lossAt(program, new Float64Array(program.design.rows)));
     const search = new Search(program, yield* measureScales(program), limits, record, workspace).run(start);
     let step = search.next();
     for (; !step.done && performance.now() < deadline; step = search.next()) yield step.value;

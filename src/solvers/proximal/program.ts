@@ -50,9 +50,13 @@ export function activeBlocks({ penalties }: Program, steps: Float64Array): Activ
   return active;
 }
 
+export function lossAt({ loss }: Program, predictions: Float64Array): Task<number> {
+  return overRows(loss, (part, cut) => part.value(cut(predictions)));
+}
+
 /** The objective at `weights`, whose product with the design is `predictions`. */
 export function* objectiveAt(program: Program, weights: Float64Array, predictions: Float64Array): Task<number> {
-  let sum = yield* overRows(program.loss, (part, cut) => part.value(cut(predictions)));
+  let sum = yield* lossAt(program, predictions);
   yield* forEachBlock(program, undefined, (penalty, start) => {
     sum += penalty.value(weights, start);
   });

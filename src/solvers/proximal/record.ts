@@ -17,13 +17,14 @@ export class Record {
   objective: number;
   lowerBound = 0;
   iterations = 0;
-  readonly lossAtZero: number;
 
-  constructor(private readonly program: Program) {
-    const { rows, offsets } = program.design;
+  constructor(
+    private readonly program: Program,
+    readonly lossAtZero: number,
+  ) {
+    const { offsets } = program.design;
     this.weights = new Float64Array(offsets[offsets.length - 1]);
-    this.lossAtZero = program.loss.value(new Float64Array(rows));
-    this.objective = this.lossAtZero;
+    this.objective = lossAtZero;
   }
 
   /** Takes in the step's current weights and dual point, and returns the relative gap between these two alone. */
