@@ -1,5 +1,8 @@
 const { imul } = Math;
 
+/** Moving more keys than this to a larger table takes long, so at this many the table grows to its last size. */
+const MANY_KEYS = 2 ** 18;
+
 /** `values`, or a copy with twice the room if it has none for `length` entries. */
 export function withRoom<Values extends Float64Array | Int32Array>(values: Values, length: number): Values {
   if (length <= values.length) return values;
@@ -56,7 +59,9 @@ export class KeyIndex {
 
   private growSlots(): void {
     const old = this.slots;
-    const slots = new Int32Array(2 * old.length);
+    let length = 2 * old.length;
+    while (this.count > MANY_KEYS && length * this.words < 4 * this.keys.length) length *= 2;
+    const slots = new Int32Array(length);
     const mask = slots.length - 2;
     for (let at = 0; at < old.length; at += 2) {
       if (old[at] === 0) continue;
