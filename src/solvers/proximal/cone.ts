@@ -70,7 +70,7 @@ export class Cone {
   /** h at the vector that begins at `start`. */
   value(weights: Float64Array, start: number): number {
     const { prices, width, isHard } = this.rows;
-    const allowed = isHard ? INSIDE_TOLERANCE * normAt(weights, start, width) : 0;
+    const allowed = (isHard ? INSIDE_TOLERANCE : SLACK_TOLERANCE) * normAt(weights, start, width);
     const products = this.rows.products(weights, start);
     let sum = 0;
     for (let row = 0; row < prices.length; row++) {

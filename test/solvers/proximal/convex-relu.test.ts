@@ -69,6 +69,12 @@ test("as rho grows, the hinge form goes from the relaxed to the exact one, and i
   expect(path.at(-1).objective / solveConvexRelu({ ...problem, form: "exact" }).objective).toBeCloseTo(1, 5);
 });
 
+test("a huge rho does not put a price on rounding", () => {
+  const problem = { ...randomProblem(5, "exact", "squared"), rho: 1e300 };
+  const hinge = solveConvexRelu({ ...problem, form: "hinge" });
+  expect(convexReluFaults(problem, hinge, solveConvexRelu(problem).objective)).toEqual([]);
+});
+
 test.each([
   [{ form: "hinge" }, /problem.rho is undefined/],
   [{ gates: [[1, 2, 3]] }, /gates\[0\] has 3 values; expected 2/],
