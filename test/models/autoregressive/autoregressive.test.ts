@@ -1,4 +1,4 @@
-import { ConvexAutoregressive } from "convexnet";
+import { ConvexAutoregressive, solveGroupLasso } from "convexnet";
 import { Random } from "../../../src/tensor/random.js";
 import { networkOutput, rootMeanSquare } from "../../support/regression.js";
 
@@ -134,7 +134,12 @@ describe("on a non-linear series in arbitrary units", () => {
   const model = new ConvexAutoregressive(options).fit([series]);
   const errorOf = (fitted) => rootMeanSquare(fitted.predict([future])[0], future) / (50 * NOISE);
 
-  // The best linear autoregression's error is about twice the noise.
+  test("it is clearly better than the best linear autoregression on the same entries", () => {
+    const X = windowsOf(tentMap(2, 1000), 2, 0).map((x) => [...x, 1]);
+    const linearError = Math.sqrt(2 * solveGroupLasso({ X, y: tentMap(2, 1000), beta: 0 }).objective) / NOISE;
+    expect(errorOf(model)).toBeLessThan(0.75 * linearError);
+  });
+
   test("one long sequence and many short ones both come near the noise", () => {
     const short = Array.from({ length: 20 }, (_, i) => series.slice(50 * i, 50 * i + 50));
     expect(errorOf(model)).toBeLessThan(1.1);
