@@ -1,6 +1,6 @@
 import type { Row } from "./harness.js";
 
-export function formatTime(ms: number): string {
+function formatTime(ms: number): string {
   const [value, unit] = ms >= 1000 ? [ms / 1000, "s"] : ms >= 1 ? [ms, "ms"] : [ms * 1000, "µs"];
   return `${Number(value.toPrecision(3))} ${unit}`;
 }

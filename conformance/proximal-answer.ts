@@ -46,7 +46,7 @@ export function meanLoss(data: PlainData, predictions: number[]): number {
   return weightedMean(data, losses);
 }
 
-export function groupLassoObjective(problem: PlainGroupLasso, weights: ArrayLike<number>): number {
+function groupLassoObjective(problem: PlainGroupLasso, weights: ArrayLike<number>): number {
   const norms = problem.groups.map((group) => Math.hypot(...group.map((column) => weights[column])));
   return (
     meanLoss(

@@ -62,7 +62,7 @@ function logTicks([low, high]: Range): number[] {
   return ticks.filter((tick) => tick >= low && tick <= high);
 }
 
-export function formatTick(value: number): string {
+function formatTick(value: number): string {
   const rounded = Number(value.toPrecision(10));
   const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e6);
   return (isPlain ? String(rounded) : rounded.toExponential().replace("+", "")).replaceAll("-", "−");

@@ -10,7 +10,7 @@ const sumBack: Backward = (g, inputs) => sumTo(g, inputs[0].shape);
 const broadcastBack: Backward = (g, inputs) => broadcastTo(g, inputs[0].shape);
 
 /** A view of `x` that repeats it to fill `shape`. */
-export function broadcastTo(x: Tensor, shape: Shape): Tensor {
+function broadcastTo(x: Tensor, shape: Shape): Tensor {
   if (sameShape(x.shape, shape)) return x;
   const added = shape.length - x.shape.length;
   const stride = shape.map((length, axis) => (x.shape[axis - added] === length ? x.stride[axis - added] : 0));

@@ -19,12 +19,6 @@ export function storedTensor(...shape: number[]): v.GenericSchema<Tensor> {
   return v.custom(fits, `a tensor of shape ${formatShape(shape).replaceAll("-1", "any")}`);
 }
 
-/** `schema`, with no entry below zero. */
-export function nonNegative(schema: v.GenericSchema<Tensor>): v.GenericSchema<Tensor> {
-  const holds = ({ data }: Tensor): boolean => data.every((value) => value >= 0);
-  return v.pipe(schema, v.check(holds, "no negative entry"));
-}
-
 /** The scaling of some columns; of so many, if a number is given. */
 export function storedScaling(columns?: number): v.GenericSchema<Scaling> {
   const fits = ({ center, scale }: Scaling): boolean => center.length === scale.length && scale.every((s) => s > 0);

@@ -49,10 +49,6 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): v.Gener
   return numberWhere((value) => Number.isInteger(value) && value >= min && value <= max, `a whole number${range}`);
 }
 
-export function finiteNumber(): v.GenericSchema<number> {
-  return numberWhere(Number.isFinite, "a finite number");
-}
-
 export function positiveNumber(): v.GenericSchema<number> {
   return numberWhere((value) => Number.isFinite(value) && value > 0, "a finite number above 0");
 }

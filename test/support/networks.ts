@@ -152,7 +152,7 @@ export function inRawUnits({ layers, activation, domain, linear }, seed) {
 }
 
 /** Whether `y` keeps the bounds exactly and the rows to rounding. */
-export function isInside(domain, y) {
+function isInside(domain, y) {
   const { lower, upper, A, rowLower, rowUpper } = spellOut(domain, y.length);
   return (
     y.every((entry, i) => entry >= lower[i] && entry <= upper[i]) &&
