@@ -13,8 +13,10 @@ export const MAX_THREADS = 16;
 export const JOBS_START = ENTRIES_PER_PAGE;
 export const SCRATCH_START = JOBS_START + ENTRIES_PER_PAGE;
 
+/** Large arrays begin just after a page's start, and some processors copy slowly between such nearly equal offsets. */
+const STAGE_OFFSET = 72;
 /** Three stages, each with room for a 1024×1024 block of an operand that lives outside the heap. */
-export const STAGE_START = SCRATCH_START + MAX_THREADS * SCRATCH_SIZE;
+export const STAGE_START = SCRATCH_START + MAX_THREADS * SCRATCH_SIZE + STAGE_OFFSET;
 export const STAGE_SIZE = 1024 * 1024;
 
 export const ARENA_START = STAGE_START + 3 * STAGE_SIZE;
