@@ -78,8 +78,8 @@ export interface TrainingJob<Name extends string> {
 const VALIDATIONS = 20;
 /** A loss this many times above where it began has diverged, even if it is still finite. */
 const DIVERGED_RATIO = 1e6;
-/** A batch is worked through in pieces whose rows times weights stay below this, which takes some 40 ms. */
-const PIECE_WORK = 1e8;
+/** A batch is worked through in pieces whose rows times weights stay below this, which takes some 30 ms. */
+const PIECE_WORK = 8e7;
 const MIN_PIECE_ROWS = 16;
 const MAX_PIECE_ROWS = 4096;
 const NO_FLOOR = Number.NEGATIVE_INFINITY;
@@ -134,9 +134,11 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
   try {
     const names = Object.keys(parameters) as Name[];
     const weights = mapValues(parameters, ({ initial }) => copyInto(workspace.zeros(initial.shape), initial));
+    yield;
     const method = METHODS[job.optimizer];
     const steppers = mapValues(weights, ({ shape }) => new Stepper(method, shape, (size) => workspace.zeros(size)));
     const lossAndGradient = valueAndGrad(job.loss);
+    yield;
 
     const rowWork = (job.rowCost ?? 1) * names.reduce((total, name) => total + weights[name].size, 0);
     const pieceRows = Math.min(Math.max(Math.floor(PIECE_WORK / rowWork), MIN_PIECE_ROWS), MAX_PIECE_ROWS);
