@@ -21,6 +21,23 @@ describe("answers", () => {
     expect(faults()).toEqual([]);
   });
 
+  test("a polygon of many sides takes few pivots, cold or warm, bounded or not", () => {
+    const sides = (count, arc) => Array.from({ length: count }, (_, i) => (arc * i) / count);
+    const polygon = (c, angles) => ({
+      c,
+      A: angles.map((angle) => [Math.cos(angle + 0.1), Math.sin(angle + 0.1)]),
+      rowUpper: angles.map(() => 1),
+      colLower: [null, null],
+    });
+    const first = solveLp(polygon([3, 4], sides(4000, 2 * Math.PI)));
+    const turned = solveLp(polygon([-12, -5], sides(4000, 2 * Math.PI)), { basis: first.basis });
+    const open = solveLp(polygon([3, 4], sides(4000, 2)));
+    expect(first.objective).toBeCloseTo(-5, 4);
+    expect(turned.objective).toBeCloseTo(-13, 4);
+    expect(open.status).toBe("unbounded");
+    for (const { iterations } of [first, turned, open]) expect(iterations).toBeLessThan(60);
+  });
+
   test("a maximum has its duals in the caller's sense", () => {
     expect(solveLp({ ...workshop, offset: 1 })).toEqual({
       status: "optimal",

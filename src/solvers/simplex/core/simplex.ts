@@ -13,6 +13,11 @@ const INFINITY = Number.POSITIVE_INFINITY;
 const MAX_TURNS = 12;
 /** With this many dual violations to each primal one, it is quicker to mend those first and go on by the primal method. */
 const NEARLY_FEASIBLE = 9;
+/**
+ * With this many rows to each column, the primal method may creep over a vertex for every few rows, where the dual one
+ * leaps from one violated row to the next.
+ */
+const TALL = 100;
 /** In phase 1 a free variable gets this wide a box, so that it enters the basis early. */
 const FREE_BOX = 1000;
 /** Phase 1 has found an improving ray if its objective is below minus this, which the tolerances cannot explain. */
@@ -61,10 +66,11 @@ export class Simplex {
     if (isWarm || dualViolations > 0) {
       tableau.computePrimal();
       const primalViolations = this.countPrimalViolations();
-      const prefersDual = dualViolations > 0 && NEARLY_FEASIBLE * (primalViolations - 1) >= dualViolations;
+      const isTall = tableau.rows >= TALL * tableau.columns;
+      const prefersDual = dualViolations > 0 && (isTall || NEARLY_FEASIBLE * (primalViolations - 1) >= dualViolations);
       if (prefersDual && this.runPhaseOne() === STOPPED) return STOPPED;
       // Where flips alone restore dual feasibility, the dual method is the quicker from a feasible basis too.
-      isFeasible = primalViolations === 0 && dualViolations > 0;
+      isFeasible = !prefersDual && primalViolations === 0 && dualViolations > 0;
     }
     for (let turn = 0; turn < MAX_TURNS; turn++) {
       if (!isFeasible) {
