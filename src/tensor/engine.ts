@@ -33,21 +33,19 @@ export class Site {
   readonly heap: Float64Array;
   readonly wasm: Wasm | undefined;
   private readonly plain: Kernels;
-  kernels: Kernels;
 
   constructor(pages: number, shared: boolean) {
     this.wasm = loadWasm(pages, shared);
     this.heap = this.wasm ? new Float64Array(this.wasm.memory.buffer) : new Float64Array(pages * ENTRIES_PER_PAGE);
     this.plain = plainKernels(this.heap);
-    this.kernels = this.wasm?.kernels ?? this.plain;
   }
 
   get isSimd(): boolean {
     return this.kernels !== this.plain;
   }
 
-  useBackend(backend: "simd" | "js"): void {
-    this.kernels = (backend === "simd" && this.wasm?.kernels) || this.plain;
+  get kernels(): Kernels {
+    return (choice.backend === "simd" && this.wasm?.kernels) || this.plain;
   }
 }
 
@@ -62,7 +60,7 @@ class Engine extends Site {
     super(HEAP_PAGES, host !== undefined);
     this.pool = host && this.wasm && new Pool(host, this.wasm);
     const unshared = this.pool && new Site(STAGING_PAGES, false);
-    this.staging = unshared?.isSimd ? unshared : this;
+    this.staging = unshared?.wasm ? unshared : this;
     this.wantedThreads = host?.cores ?? 1;
   }
 
@@ -93,7 +91,6 @@ export function configure(options?: EngineOptions): void {
   });
   const { backend, threads } = readOptions(schema, options);
   choice.backend = backend ?? choice.backend;
-  if (backend !== undefined) for (const site of [engine(), engine().staging]) site.useBackend(backend);
   if (threads !== undefined) engine().wantedThreads = threads;
 }
 

@@ -31,3 +31,9 @@ export function checkCount(place: string, count: number, expected: number | unde
     throw new RangeError(`${place} has ${count} ${count === 1 ? unit : `${unit}s`}; expected ${expected}`);
   }
 }
+
+/** Throws unless a matrix has at least one row and one column. */
+export function checkNotEmpty(name: string, rows: number, columns: number): void {
+  if (rows === 0) throw new RangeError(`${name} has 0 rows; expected at least 1`);
+  if (columns === 0) throw new RangeError(`${name} has 0 columns; expected at least 1`);
+}

@@ -1,6 +1,7 @@
 import * as v from "valibot";
-import { checkNotEmpty, readTargets } from "../../solvers/proximal/problem.js";
+import { readTargets } from "../../solvers/proximal/problem.js";
 import { type Matrix, readLargeTable, readTable, type Table, type Vector } from "../../tensor/arguments.js";
+import { checkNotEmpty } from "../../tensor/errors.js";
 import { readOptions } from "../../tensor/options.js";
 import { runTask, type Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";

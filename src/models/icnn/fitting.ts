@@ -4,6 +4,7 @@ import { mul } from "../../autodiff/elementwise.js";
 import type { OptimizerName } from "../../autodiff/rules.js";
 import { allocate } from "../../tensor/arena.js";
 import { readLargeTable, type Table } from "../../tensor/arguments.js";
+import { checkNotEmpty } from "../../tensor/errors.js";
 import { nonNegativeNumber, numberWhere, wholeNumber } from "../../tensor/options.js";
 import type { Random } from "../../tensor/random.js";
 import type { Task } from "../../tensor/task.js";
@@ -52,8 +53,7 @@ export function dropoutOption() {
 /** Rows to learn from or to score: at least one, with at least one column. */
 export function* readExamples(X: unknown, name: string, columns?: number): Task<Table> {
   const table = yield* readLargeTable(X, name, { columns });
-  if (table.rows === 0) throw new RangeError(`${name} has 0 rows; expected at least 1`);
-  if (table.columns === 0) throw new RangeError(`${name} has 0 columns; expected at least 1`);
+  checkNotEmpty(name, table.rows, table.columns);
   return table;
 }
 

@@ -9,18 +9,18 @@ import { type NetworkProgram, networkProgram } from "../../solvers/network/linea
 import { Minimizer } from "../../solvers/network/minimizer.js";
 import { LayeredNetwork } from "../../solvers/network/network.js";
 import { type SolverOptions, solverOptionEntries } from "../../solvers/options.js";
-import { allocate, allocateOwned, scoped, Workspace } from "../../tensor/arena.js";
+import { Workspace } from "../../tensor/arena.js";
 import { type Matrix, readTable } from "../../tensor/arguments.js";
-import { copyInto, keep } from "../../tensor/elementwise.js";
+import { keep } from "../../tensor/elementwise.js";
 import { outOfRange } from "../../tensor/errors.js";
 import { transposed } from "../../tensor/matmul.js";
 import { readOptions } from "../../tensor/options.js";
+import { runTask } from "../../tensor/task.js";
 import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
+import { tableRows } from "../standardize.js";
 import { type IcnnProblem, type MinimizeProblem, readProblem } from "./problem.js";
+import { forwardInChunks } from "./rows.js";
 import { activationOption, type LayerWeights, readLayers } from "./weights.js";
-
-/** Points pass through the network this many at a time, which keeps their activations in the cache. */
-const CHUNK_ROWS = 256;
 
 /** Made on first use, since making it takes as long as a small minimisation. */
 let limitsSchema: v.GenericSchema<unknown, Limits> | undefined;
@@ -124,18 +124,7 @@ export class Icnn {
   /** Applies `f`, which gives `width` numbers a point, to the rows of `Y` a chunk at a time. */
   private mapRows(Y: Matrix, width: number, f: (points: Tensor) => Tensor): Tensor {
     const table = readTable(Y, "Y", { columns: this.inputs });
-    const results = allocateOwned([table.rows, width]);
-    for (let first = 0; first < table.rows; first += CHUNK_ROWS) {
-      const rows = Math.min(CHUNK_ROWS, table.rows - first);
-      scoped(() => {
-        const points = allocate([rows, this.inputs]);
-        for (let i = 0; i < rows; i++) table.copyRow(first + i, points.data, i * this.inputs);
-        copyInto(view(results, [rows, width], undefined, first * width), f(points));
-      });
-    }
-    const bad = results.data.findIndex((entry) => !Number.isFinite(entry));
-    if (bad >= 0)
-      throw new RangeError(`Y[${Math.floor(bad / width)}] makes the network overflow; expected smaller numbers`);
-    return results;
+    const complaint = (row: number): string => `Y[${row}] makes the network overflow`;
+    return runTask(forwardInChunks(table, width, (rows) => f(tableRows(table, rows)), complaint));
   }
 }

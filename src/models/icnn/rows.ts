@@ -34,14 +34,19 @@ export function oneHot(indices: ArrayLike<number>, columns: number): Tensor {
   return result;
 }
 
-/** The outputs of a forward pass on all of `table`, which `forward` gives for a chunk of rows. */
-export function* forwardInChunks(table: Table, width: number, forward: (rows: Int32Array) => Tensor): Task<Tensor> {
+/** The outputs of a forward pass on all of `table`, which `forward` gives for a chunk of rows, row-major. */
+export function* forwardInChunks(
+  table: Table,
+  width: number,
+  forward: (rows: Int32Array) => Tensor,
+  complaint = (row: number): string => `X[${row}] overflows the network`,
+): Task<Tensor> {
   const outputs = allocateOwned([table.rows, width]);
   for (const rows of chunks(table.rows)) {
     scoped(() => outputs.data.set(forward(rows).data, rows[0] * width));
     yield;
   }
   const bad = outputs.data.findIndex((value) => !Number.isFinite(value));
-  if (bad >= 0) throw new RangeError(`X[${Math.floor(bad / width)}] overflows the network; expected smaller numbers`);
+  if (bad >= 0) throw new RangeError(`${complaint(Math.floor(bad / width))}; expected smaller numbers`);
   return outputs;
 }

@@ -1,7 +1,7 @@
 /** Sets of tags, as rows of zeros and ones. */
 import { sum } from "../../autodiff/reductions.js";
 import { type Matrix, readLargeTable, type Table } from "../../tensor/arguments.js";
-import { outOfRange } from "../../tensor/errors.js";
+import { checkNotEmpty, outOfRange } from "../../tensor/errors.js";
 import type { Task } from "../../tensor/task.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { tableRows } from "../standardize.js";
@@ -44,7 +44,7 @@ export function* readTagged(
 ): Task<Tagged> {
   const table = yield* readExamples(X, names[0], columns);
   const tags = yield* readLargeTable(Y, names[1], { rows: table.rows, columns: tagColumns });
-  if (tags.columns === 0) throw new RangeError(`${names[1]} has 0 columns; expected at least 1`);
+  checkNotEmpty(names[1], tags.rows, tags.columns);
   let isAlwaysTagged = true;
   for (const rows of chunks(tags.rows)) {
     const chunk = tableRows(tags, rows);

@@ -1,20 +1,13 @@
 import * as v from "valibot";
 import type { Workspace } from "../../tensor/arena.js";
 import { type Matrix, readMatrix } from "../../tensor/arguments.js";
-import { wrongType } from "../../tensor/errors.js";
+import { checkNotEmpty, wrongType } from "../../tensor/errors.js";
 import { nonNegativeNumber, readOptions } from "../../tensor/options.js";
 import type { Shape } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { checkProgramSize, formOption, gatedProgram } from "./gated-program.js";
 import { minimize } from "./minimize.js";
-import {
-  checkNotEmpty,
-  normalize,
-  readSamples,
-  readSolverOptions,
-  regressionEntries,
-  solveInUnits,
-} from "./problem.js";
+import { normalize, readSamples, readSolverOptions, regressionEntries, solveInUnits } from "./problem.js";
 import type { ConvexForm, ConvexReluProblem, ConvexReluResult, ProximalOptions } from "./types.js";
 import { addScaledAt } from "./vectors.js";
 

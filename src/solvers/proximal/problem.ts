@@ -1,7 +1,7 @@
 /** Reads what `solveGroupLasso` and `solveConvexRelu` have in common. */
 import * as v from "valibot";
 import { readMatrix, readVector } from "../../tensor/arguments.js";
-import { outOfRange } from "../../tensor/errors.js";
+import { checkNotEmpty, outOfRange } from "../../tensor/errors.js";
 import { nonNegativeNumber, readOptions } from "../../tensor/options.js";
 import { runTask, type Task } from "../../tensor/task.js";
 import { solverOptionEntries } from "../options.js";
@@ -64,11 +64,6 @@ function readSampleWeights(value: unknown, rows: number): Float64Array {
   if (largestMagnitude(weights) === 0) throw new RangeError("sampleWeights are all 0; expected one above 0");
   normalize(weights);
   return weights;
-}
-
-export function checkNotEmpty(name: string, rows: number, columns: number): void {
-  if (rows === 0) throw new RangeError(`${name} has 0 rows; expected at least 1`);
-  if (columns === 0) throw new RangeError(`${name} has 0 columns; expected at least 1`);
 }
 
 /** Divides `values` by a power of two near the largest of them, which changes no digit, and returns that power. */
