@@ -1,5 +1,5 @@
 /** Seeded families of linear programs, for tests and benchmarks. */
-import { Random } from "../src/tensor/random.js";
+import { Random } from "../src/common/random.js";
 import { entriesOf, type FullProgram } from "./lp-proof.js";
 
 type Entry = [row: number, column: number, value: number];

@@ -1,7 +1,7 @@
 /** Compiles src/tensor/assembly with and without fused multiply-add, and embeds both builds in a generated module. */
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { HEAP_PAGES } from "../src/tensor/layout.js";
+import { HEAP_PAGES } from "../src/tensor/kernels/layout.js";
 import { embed } from "./embed.js";
 
 const BINARY = "out/kernels.wasm";

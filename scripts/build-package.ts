@@ -28,7 +28,7 @@ export default library;
  * So bundlers leave it out for browsers, unless they are given the condition "compiled-simplex".
  */
 function optionalCompiledCore(): object {
-  const core = "./solvers/simplex/compiled-core";
+  const core = "./solvers/lp/method/compiled-core";
   renameSync(`dist/esm/${core}.js`, `dist/esm/${core}.present.js`);
   writeFileSync(`dist/esm/${core}.absent.js`, "export function solveCompiled() {}\n");
   writeFileSync(`dist/esm/${core}.js`, 'export { solveCompiled } from "#compiled-core";\n');

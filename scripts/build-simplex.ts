@@ -1,13 +1,11 @@
 /**
- * Compiles src/solvers/simplex/core to WebAssembly, and embeds it in a generated module. The core is ordinary
+ * Compiles src/solvers/lp/core to WebAssembly, and embeds it in a generated module. The core is ordinary
  * TypeScript that keeps to what AssemblyScript understands, but for the few forms that are rewritten here.
  */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { embed } from "./embed.js";
 
-const SIMPLEX = "src/solvers/simplex";
-/** Outside the core, its imports lead to their stand-ins. */
-const STAND_IN = /from "(\.\.\/)+(memory|budget)\.js"/g;
+const SIMPLEX = "src/solvers/lp";
 
 function declarations(pattern: string, source: string): string {
   const fields = pattern.split(",").filter((field) => field.trim() !== "");
@@ -18,7 +16,9 @@ function declarations(pattern: string, source: string): string {
 function toAssemblyScript(source: string): string {
   return (
     source
-      .replace(STAND_IN, (text, _, name) => text.replace(name, `assembly/${name}`))
+      .replace('"../memory.js"', '"../../assembly/memory.js"')
+      .replace('"./memory.js"', '"../assembly/memory.js"')
+      .replace('"../../../common/budget.js"', '"../assembly/budget.js"')
       .replace(/\.js";/g, '";')
       .replace(/^import .*?;/gms, (text) => text.replaceAll("type ", ""))
       .replace(/@inline\s+\*\//g, "*/ @inline")
@@ -50,5 +50,5 @@ async function compile(): Promise<Uint8Array> {
 
 compile().then((binary) => {
   const source = `// Written by scripts/build-simplex.ts.\nexport const BUILD = ${JSON.stringify(embed(binary))};\n`;
-  writeFileSync(`${SIMPLEX}/build.generated.ts`, source);
+  writeFileSync(`${SIMPLEX}/method/build.generated.ts`, source);
 });

@@ -1,4 +1,4 @@
-import { type Embedded, FIRST_CHARACTER } from "../src/tensor/embedded.js";
+import { type Embedded, FIRST_CHARACTER } from "../src/common/embedded.js";
 
 /** `binary`, in the alphabet that suits `sample`, which has each of its bytes. Like binaries should share a sample. */
 export function embed(binary: Uint8Array, sample = binary): Embedded {

@@ -9,14 +9,15 @@ const ENTRIES = ["src/index.ts", "src/ndarray.ts"];
 const TOPICS = {
   Tensors: "src/tensor/",
   "Ops, gradients and optimisers": "src/autodiff/",
-  "Linear programs": "src/solvers/simplex/",
+  "Linear programs": "src/solvers/lp/",
+  "Exact inference": "src/solvers/inference/",
   "Input-convex networks": "src/models/icnn/",
   "Group lasso and convex ReLU programs": "src/solvers/proximal/",
   "Convex ReLU networks": "src/models/convex-relu/",
   "Autoregressive models": "src/models/autoregressive/",
   "Model files": "src/models/files/",
   "Every model": "src/models/",
-  "Every solver": "src/solvers/",
+  "Every solver": "src/common/",
   "convexnet/ndarray": "src/ndarray.ts",
 };
 const FORMAT = ts.TypeFormatFlags.NoTruncation | ts.TypeFormatFlags.UseAliasDefinedOutsideCurrentScope;

@@ -1,7 +1,8 @@
 /** Broadcasting and summing over broadcast axes, each of which is the other's gradient. */
-import { allocate } from "../tensor/arena.js";
+
 import { Op } from "../tensor/assembly/codes.js";
-import { copyInto, foldTo } from "../tensor/elementwise.js";
+import { copyInto, foldTo } from "../tensor/compute/elementwise.js";
+import { allocate } from "../tensor/memory/arena.js";
 import { type Shape, sameShape } from "../tensor/shape.js";
 import { type Tensor, view } from "../tensor/tensor.js";
 import { type Backward, record } from "./tape.js";

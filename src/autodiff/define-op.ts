@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import type { TensorLike } from "../tensor/create.js";
-import { checkCount, outOfRange, wrongType } from "../tensor/errors.js";
-import { callback, readOptions } from "../tensor/options.js";
+import { checkCount, outOfRange, wrongType } from "../common/errors.js";
+import { callback, readOptions } from "../common/options.js";
+import type { TensorLike } from "../tensor/compute/create.js";
 import { broadcastShape, formatShape, sameShape } from "../tensor/shape.js";
 import { Tensor, view } from "../tensor/tensor.js";
 import { copy, sumTo } from "./broadcast.js";

@@ -1,8 +1,9 @@
 /** The element-wise ops, each beside its gradient `g`. They broadcast as NumPy does. */
-import { allocate } from "../tensor/arena.js";
+
 import { Op } from "../tensor/assembly/codes.js";
-import type { TensorLike } from "../tensor/create.js";
-import { mapInto } from "../tensor/elementwise.js";
+import type { TensorLike } from "../tensor/compute/create.js";
+import { mapInto } from "../tensor/compute/elementwise.js";
+import { allocate } from "../tensor/memory/arena.js";
 import { broadcastShape, formatShape, type Shape } from "../tensor/shape.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { sumTo } from "./broadcast.js";

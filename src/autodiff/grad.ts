@@ -1,5 +1,5 @@
-import { filled } from "../tensor/elementwise.js";
-import { badNumber, outOfRange, wrongType } from "../tensor/errors.js";
+import { badNumber, outOfRange, wrongType } from "../common/errors.js";
+import { filled } from "../tensor/compute/elementwise.js";
 import { isContiguous, Tensor } from "../tensor/tensor.js";
 import { copy } from "./broadcast.js";
 import { add } from "./elementwise.js";

@@ -1,8 +1,9 @@
 /** Matrix products, each beside its gradient. */
-import { allocate } from "../tensor/arena.js";
-import type { TensorLike } from "../tensor/create.js";
-import { copyInto } from "../tensor/elementwise.js";
-import { multiply, multiplyInto, transposed } from "../tensor/matmul.js";
+
+import type { TensorLike } from "../tensor/compute/create.js";
+import { copyInto } from "../tensor/compute/elementwise.js";
+import { multiply, multiplyInto, transposed } from "../tensor/compute/matmul.js";
+import { allocate } from "../tensor/memory/arena.js";
 import { formatShape } from "../tensor/shape.js";
 import { isContiguous, type Tensor } from "../tensor/tensor.js";
 import { sumTo } from "./broadcast.js";

@@ -1,7 +1,8 @@
 /** Reads the arguments of ops. */
+
+import { badNumber } from "../common/errors.js";
 import { readTensor } from "../tensor/arguments.js";
-import type { TensorLike } from "../tensor/create.js";
-import { badNumber } from "../tensor/errors.js";
+import type { TensorLike } from "../tensor/compute/create.js";
 import { Tensor } from "../tensor/tensor.js";
 
 const NO_AXES: readonly number[] = Object.freeze([]);

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { allocateOwned } from "../tensor/arena.js";
+import { badNumber, outOfRange, wrongType } from "../common/errors.js";
+import { nonNegativeNumber, numberWhere, positiveNumber, readOptions } from "../common/options.js";
 import { readTensor } from "../tensor/arguments.js";
 import { Op } from "../tensor/assembly/codes.js";
-import { copyInto, foldTo, keep } from "../tensor/elementwise.js";
-import { badNumber, outOfRange, wrongType } from "../tensor/errors.js";
-import { nonNegativeNumber, numberWhere, positiveNumber, readOptions } from "../tensor/options.js";
+import { copyInto, foldTo, keep } from "../tensor/compute/elementwise.js";
+import { allocateOwned } from "../tensor/memory/arena.js";
 import { formatShape, sameShape } from "../tensor/shape.js";
 import { isContiguous, Tensor } from "../tensor/tensor.js";
 import { add } from "./elementwise.js";

@@ -1,8 +1,9 @@
 /** The ops that reduce one axis or all of them, each beside its gradient. */
-import { allocate, scoped } from "../tensor/arena.js";
+
 import { Op } from "../tensor/assembly/codes.js";
-import type { TensorLike } from "../tensor/create.js";
-import { copyInto, foldTo, mapInto } from "../tensor/elementwise.js";
+import type { TensorLike } from "../tensor/compute/create.js";
+import { copyInto, foldTo, mapInto } from "../tensor/compute/elementwise.js";
+import { allocate, scoped } from "../tensor/memory/arena.js";
 import { formatShape, type Shape, sameShape, sizeOf } from "../tensor/shape.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { copy, sumTo } from "./broadcast.js";

@@ -1,8 +1,8 @@
 /** The optimisers' mathematics, shared by the public optimisers and the models' training loop. */
 import { Rule } from "../tensor/assembly/codes.js";
+import { update } from "../tensor/compute/update.js";
 import type { Shape } from "../tensor/shape.js";
 import type { Tensor } from "../tensor/tensor.js";
-import { update } from "../tensor/update.js";
 
 /** The name of an optimiser. */
 export type OptimizerName = "sgd" | "adagrad" | "adam";

@@ -1,4 +1,4 @@
-import { outOfRange, wrongType } from "../tensor/errors.js";
+import { outOfRange, wrongType } from "../common/errors.js";
 import { Tensor } from "../tensor/tensor.js";
 
 /** A tensor, or arrays and records of them, nested to any depth. */

@@ -1,9 +1,10 @@
 /** The ops that rearrange entries, each beside its gradient. */
-import { allocate } from "../tensor/arena.js";
+
+import { badNumber, outOfRange, wrongType } from "../common/errors.js";
 import { readShape } from "../tensor/arguments.js";
-import type { TensorLike } from "../tensor/create.js";
-import { copyInto, filled } from "../tensor/elementwise.js";
-import { badNumber, outOfRange, wrongType } from "../tensor/errors.js";
+import type { TensorLike } from "../tensor/compute/create.js";
+import { copyInto, filled } from "../tensor/compute/elementwise.js";
+import { allocate } from "../tensor/memory/arena.js";
 import { formatShape, type Shape, sameShape, sizeOf } from "../tensor/shape.js";
 import { isContiguous, type Tensor, view } from "../tensor/tensor.js";
 import { copy } from "./broadcast.js";

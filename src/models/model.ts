@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { callback, readOptions } from "../tensor/options.js";
-import { runTask, runTaskAsync, type Task } from "../tensor/task.js";
+import { callback, readOptions } from "../common/options.js";
+import { runTask, runTaskAsync, type Task } from "../common/task.js";
 
 /** What a fit tells `onProgress`. */
 export interface FitProgress {

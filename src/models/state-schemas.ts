@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { formatShape } from "../tensor/shape.js";
 import { Tensor } from "../tensor/tensor.js";
-import type { Scaling } from "./standardize.js";
+import type { Scaling } from "./data/standardize.js";
 
 /** A Float64Array, of the given length if there is one. */
 export function storedVector(length?: number): v.GenericSchema<Float64Array> {

@@ -2,9 +2,9 @@
  * The one place where numeric arguments are read and checked. Every reader takes the argument's name for its errors,
  * and all but `readTable` return a copy that the caller owns.
  */
-import { badNumber, checkCount, outOfRange, wrongType } from "./errors.js";
+import { badNumber, checkCount, outOfRange, wrongType } from "../common/errors.js";
+import type { Task } from "../common/task.js";
 import { checkedSize, formatShape, MAX_SIZE, rowMajorStride, type Shape, sizeOf } from "./shape.js";
-import type { Task } from "./task.js";
 import { Tensor } from "./tensor.js";
 
 /** Any typed array of numbers. */

@@ -1,4 +1,4 @@
-import { badNumber, checkCount } from "./errors.js";
+import { badNumber, checkCount } from "../common/errors.js";
 import { formatShape, rowMajorStride, type Shape, sizeOf } from "./shape.js";
 
 /** Numbers nested to any depth. */

@@ -1,7 +1,7 @@
 import { matmul, mean, randn, square, tensor } from "convexnet";
-import { train } from "../../src/models/training.js";
-import { Random } from "../../src/tensor/random.js";
-import { runTask } from "../../src/tensor/task.js";
+import { Random } from "../../src/common/random.js";
+import { runTask } from "../../src/common/task.js";
+import { train } from "../../src/models/training/loop.js";
 
 test("a batch that is worked through in pieces takes the step of the whole batch", () => {
   const X = randn([50, 3]).toArray();

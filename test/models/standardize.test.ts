@@ -1,6 +1,11 @@
-import { columnStatistics, scaledRows, sparseAwareScaling, standardScaling } from "../../src/models/standardize.js";
+import { runTask } from "../../src/common/task.js";
+import {
+  columnStatistics,
+  scaledRows,
+  sparseAwareScaling,
+  standardScaling,
+} from "../../src/models/data/standardize.js";
 import { readTable } from "../../src/tensor/arguments.js";
-import { runTask } from "../../src/tensor/task.js";
 
 const tableOf = (column) =>
   readTable(

@@ -1,7 +1,7 @@
 import { square, sub, sum, tensor, zeros } from "convexnet";
-import { train, warmUpThenDecay } from "../../src/models/training.js";
-import { Random } from "../../src/tensor/random.js";
-import { runTask } from "../../src/tensor/task.js";
+import { Random } from "../../src/common/random.js";
+import { runTask } from "../../src/common/task.js";
+import { train, warmUpThenDecay } from "../../src/models/training/loop.js";
 
 /** Minimises ‖w − (2, −3)‖², unless `job` says otherwise. */
 function run(parameter, job = {}, onProgress = undefined) {

@@ -1,5 +1,5 @@
 /** Seeded input-convex networks and domains as plain arrays, with checks that share nothing with the solvers. */
-import { Random } from "../../src/tensor/random.js";
+import { Random } from "../../src/common/random.js";
 
 export const listOf = (length, entry) => Array.from({ length }, (_, i) => entry(i));
 export const dot = (a, b) => a.reduce((total, entry, i) => total + entry * b[i], 0);

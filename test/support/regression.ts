@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readJson } from "../../conformance/case.js";
 import { dot } from "../../conformance/proximal-answer.js";
-import { Random } from "../../src/tensor/random.js";
+import { Random } from "../../src/common/random.js";
 
 /** Synthetic problems whose optima Clarabel found, as [name, content]. */
 export function references(set) {

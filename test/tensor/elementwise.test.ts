@@ -1,8 +1,8 @@
 import * as cn from "convexnet";
 import fc from "fast-check";
-import { scoped } from "../../src/tensor/arena.js";
-import { keep } from "../../src/tensor/elementwise.js";
-import { Random } from "../../src/tensor/random.js";
+import { Random } from "../../src/common/random.js";
+import { keep } from "../../src/tensor/compute/elementwise.js";
+import { scoped } from "../../src/tensor/memory/arena.js";
 import { Tensor } from "../../src/tensor/tensor.js";
 import { expectClose, flat, LAYOUTS, onEachBackend } from "../support/tensors.js";
 

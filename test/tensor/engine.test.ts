@@ -1,6 +1,6 @@
 import { add, configure, engineInfo, matmul, tensor } from "convexnet";
-import { allocate, scoped, Workspace } from "../../src/tensor/arena.js";
-import { ARENA_END, ARENA_START } from "../../src/tensor/layout.js";
+import { ARENA_END, ARENA_START } from "../../src/tensor/kernels/layout.js";
+import { allocate, scoped, Workspace } from "../../src/tensor/memory/arena.js";
 
 const ARENA_SIZE = ARENA_END - ARENA_START;
 

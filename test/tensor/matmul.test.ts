@@ -1,8 +1,8 @@
 import { configure, matmul, randn, tensor, zeros } from "convexnet";
 import fc from "fast-check";
-import { scoped, Workspace } from "../../src/tensor/arena.js";
-import { copyInto, keep } from "../../src/tensor/elementwise.js";
-import { multiplyInto, transposed } from "../../src/tensor/matmul.js";
+import { copyInto, keep } from "../../src/tensor/compute/elementwise.js";
+import { multiplyInto, transposed } from "../../src/tensor/compute/matmul.js";
+import { scoped, Workspace } from "../../src/tensor/memory/arena.js";
 import { expectClose, flat, LAYOUTS, onEachBackend } from "../support/tensors.js";
 
 function naiveProduct(a, b) {

@@ -1,9 +1,9 @@
 import * as v from "valibot";
+import { outOfRange } from "../../common/errors.js";
+import { nonNegativeNumber, positiveNumber, readOptions, seedOption, wholeNumber } from "../../common/options.js";
+import { Random } from "../../common/random.js";
+import { runTask, type Task } from "../../common/task.js";
 import { type Matrix, openSequences, readVector, type Vector } from "../../tensor/arguments.js";
-import { outOfRange } from "../../tensor/errors.js";
-import { nonNegativeNumber, positiveNumber, readOptions, seedOption, wholeNumber } from "../../tensor/options.js";
-import { Random } from "../../tensor/random.js";
-import { runTask, type Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { type ConvexReluReport, type Fitted, fitNetwork, meanSquaredError, storedReport } from "../convex-relu/fit.js";
 import { storedNetwork } from "../convex-relu/network.js";
@@ -15,8 +15,8 @@ import {
   isGatedForm,
 } from "../convex-relu/options.js";
 import { checkFinite, type ReluNetwork, reluNetworkOf, reportOf, unscaled } from "../convex-relu/units.js";
+import type { Scaling } from "../data/standardize.js";
 import { type FitProgress, type FitRequest, Model, type ModelKind } from "../model.js";
-import type { Scaling } from "../standardize.js";
 import { storedScaling } from "../state-schemas.js";
 import { datasetOf, seriesScaling } from "./datasets.js";
 import { checkPathSize, drawPaths, quantileOf, readPrefix } from "./paths.js";

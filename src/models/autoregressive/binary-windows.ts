@@ -1,4 +1,4 @@
-import { KeyIndex, withRoom } from "../../solvers/proximal/key-index.js";
+import { KeyIndex, withRoom } from "../../common/key-index.js";
 import type { Rows } from "../convex-relu/dataset.js";
 import type { Layout, Windows } from "./window.js";
 

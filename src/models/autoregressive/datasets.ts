@@ -1,10 +1,10 @@
 /** The windows of sequences as rows to fit, each with the entry that follows it as its target. */
-import { withRoom } from "../../solvers/proximal/key-index.js";
+import { withRoom } from "../../common/key-index.js";
+import type { Task } from "../../common/task.js";
 import { ENTRIES_PER_YIELD, readLargeTable, type Table } from "../../tensor/arguments.js";
-import type { Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { Dataset } from "../convex-relu/dataset.js";
-import { columnStatistics, type Scaling, standardScaling } from "../standardize.js";
+import { columnStatistics, type Scaling, standardScaling } from "../data/standardize.js";
 import { BinaryWindows } from "./binary-windows.js";
 import { type Encoding, forEachPiece } from "./pieces.js";
 import type { Windows } from "./window.js";

@@ -1,7 +1,8 @@
 /** Free-running continuations of a sequence, in which each entry is drawn given the ones that were drawn before it. */
+
+import type { Random } from "../../common/random.js";
 import { notBinary } from "../../solvers/proximal/problem.js";
 import { readVector } from "../../tensor/arguments.js";
-import type { Random } from "../../tensor/random.js";
 import { type Encoding, encode } from "./pieces.js";
 import type { Predictor } from "./predictor.js";
 

@@ -1,9 +1,10 @@
 /** Reads sequences a piece at a time, so that neither they nor their windows are ever copied whole. */
-import type { LossName } from "../../solvers/proximal/losses.js";
+
+import type { Task } from "../../common/task.js";
+import type { LossName } from "../../solvers/proximal/losses/losses.js";
 import { notBinary } from "../../solvers/proximal/problem.js";
 import type { Table } from "../../tensor/arguments.js";
-import type { Task } from "../../tensor/task.js";
-import type { Scaling } from "../standardize.js";
+import type { Scaling } from "../data/standardize.js";
 import type { Layout, Windows } from "./window.js";
 
 const { ceil, max, min } = Math;

@@ -1,7 +1,7 @@
-import { withRoom } from "../../solvers/proximal/key-index.js";
-import { sigmoid, softplus } from "../../solvers/proximal/logistic-loss.js";
-import type { Random } from "../../tensor/random.js";
-import { runTask } from "../../tensor/task.js";
+import { withRoom } from "../../common/key-index.js";
+import type { Random } from "../../common/random.js";
+import { runTask } from "../../common/task.js";
+import { sigmoid, softplus } from "../../solvers/proximal/losses/logistic.js";
 import { type Network, writeOutputs } from "../convex-relu/network.js";
 import { BinaryWindows } from "./binary-windows.js";
 import type { Encoding } from "./pieces.js";

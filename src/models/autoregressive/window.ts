@@ -1,6 +1,6 @@
 /** Which earlier entries a prediction sees, and the padded layout in which each lies a fixed distance back. */
 import * as v from "valibot";
-import { wholeNumber } from "../../tensor/options.js";
+import { wholeNumber } from "../../common/options.js";
 import type { Rows } from "../convex-relu/dataset.js";
 
 const { abs, ceil, floor, max, min, sqrt } = Math;

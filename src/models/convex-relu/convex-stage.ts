@@ -1,12 +1,12 @@
 /** The convex program on fixed gates: by the proximal solver, or by mini-batches where full passes cost too much. */
 
+import { mapProgress, type Task } from "../../common/task.js";
+import { addScaledAt, norm } from "../../solvers/linalg/vectors.js";
 import { checkProgramSize, gatedProgram, mostGates } from "../../solvers/proximal/gated-program.js";
-import { factorizationCost } from "../../solvers/proximal/gram.js";
-import { minimize } from "../../solvers/proximal/minimize.js";
+import { factorizationCost } from "../../solvers/proximal/methods/gram.js";
+import { minimize } from "../../solvers/proximal/methods/minimize.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
-import { addScaledAt, norm } from "../../solvers/proximal/vectors.js";
-import type { Workspace } from "../../tensor/arena.js";
-import { mapProgress, type Task } from "../../tensor/task.js";
+import type { Workspace } from "../../tensor/memory/arena.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { FitProgress } from "../model.js";
 import { type Dataset, samplesOf } from "./dataset.js";

@@ -2,11 +2,11 @@
 
 import { mul, softplus, square, sub } from "../../autodiff/elementwise.js";
 import { sum } from "../../autodiff/reductions.js";
-import type { LossName } from "../../solvers/proximal/losses.js";
-import { SampleMerger, type Samples } from "../../solvers/proximal/samples.js";
-import { rowsPerSlice } from "../../solvers/proximal/slices.js";
-import { allocate, scoped } from "../../tensor/arena.js";
-import type { Task } from "../../tensor/task.js";
+import type { Task } from "../../common/task.js";
+import { rowsPerSlice } from "../../solvers/linalg/slices.js";
+import { SampleMerger, type Samples } from "../../solvers/proximal/designs/samples.js";
+import type { LossName } from "../../solvers/proximal/losses/losses.js";
+import { allocate, scoped } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 
 const { min } = Math;

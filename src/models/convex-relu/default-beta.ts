@@ -2,10 +2,11 @@
  * The default β. Noise alone gives a neuron a gradient of about √(mean(r²·‖x‖²) / n) for the residuals r, so β is a
  * share of that. As in the scaled lasso (Sun and Zhang, 2012), residuals and β are estimated in turns.
  */
-import { sigmoid } from "../../solvers/proximal/logistic-loss.js";
-import { dotAt } from "../../solvers/proximal/vectors.js";
-import { Random } from "../../tensor/random.js";
-import type { Task } from "../../tensor/task.js";
+
+import { Random } from "../../common/random.js";
+import type { Task } from "../../common/task.js";
+import { dotAt } from "../../solvers/linalg/vectors.js";
+import { sigmoid } from "../../solvers/proximal/losses/logistic.js";
 import type { FitProgress } from "../model.js";
 import { average, type Dataset } from "./dataset.js";
 import { descend, weightDecay } from "./descent.js";

@@ -2,11 +2,11 @@
 import { add, gate, mul, neg, relu, sqrt, square, sub } from "../../autodiff/elementwise.js";
 import { dense, matmul } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
-import { rowsPerSlice } from "../../solvers/proximal/slices.js";
-import { mapProgress, type Task } from "../../tensor/task.js";
+import { mapProgress, type Task } from "../../common/task.js";
+import { rowsPerSlice } from "../../solvers/linalg/slices.js";
 import { Tensor } from "../../tensor/tensor.js";
 import type { FitProgress } from "../model.js";
-import { mapValues, train, type Weights, warmUpThenDecay } from "../training.js";
+import { mapValues, train, type Weights, warmUpThenDecay } from "../training/loop.js";
 import { average, type Batch, batchLoss, batchOf, type Dataset } from "./dataset.js";
 import type { Job } from "./job.js";
 import { type Network, type Neurons, outputs } from "./network.js";

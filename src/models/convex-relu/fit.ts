@@ -1,12 +1,12 @@
 /** The fit that `ConvexReluNet` and `ConvexAutoregressive` share: choose gates, then solve the convex program on them. */
 import * as v from "valibot";
+import { nonNegativeNumber, wholeNumber } from "../../common/options.js";
+import { Random } from "../../common/random.js";
+import type { Task } from "../../common/task.js";
+import { addScaledAt, dot } from "../../solvers/linalg/vectors.js";
 import { mostGates } from "../../solvers/proximal/gated-program.js";
-import type { LossName } from "../../solvers/proximal/losses.js";
+import type { LossName } from "../../solvers/proximal/losses/losses.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
-import { addScaledAt, dot } from "../../solvers/proximal/vectors.js";
-import { nonNegativeNumber, wholeNumber } from "../../tensor/options.js";
-import { Random } from "../../tensor/random.js";
-import type { Task } from "../../tensor/task.js";
 import type { FitProgress } from "../model.js";
 import { checkFullPasses, type Outcome, type Start, solveConvexStage } from "./convex-stage.js";
 import { average, batchLoss, type Dataset } from "./dataset.js";

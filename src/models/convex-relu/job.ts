@@ -1,6 +1,6 @@
+import type { Random } from "../../common/random.js";
+import { mapProgress, type Task } from "../../common/task.js";
 import type { GatedObjective } from "../../solvers/proximal/gated-program.js";
-import type { Random } from "../../tensor/random.js";
-import { mapProgress, type Task } from "../../tensor/task.js";
 import type { FitProgress } from "../model.js";
 import type { Dataset } from "./dataset.js";
 import type { Network } from "./network.js";

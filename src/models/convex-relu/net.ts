@@ -1,12 +1,12 @@
 import * as v from "valibot";
+import { checkNotEmpty } from "../../common/errors.js";
+import { readOptions } from "../../common/options.js";
+import { runTask, type Task } from "../../common/task.js";
 import { readTargets } from "../../solvers/proximal/problem.js";
 import { type Matrix, readLargeTable, readTable, type Table, type Vector } from "../../tensor/arguments.js";
-import { checkNotEmpty } from "../../tensor/errors.js";
-import { readOptions } from "../../tensor/options.js";
-import { runTask, type Task } from "../../tensor/task.js";
 import { Tensor } from "../../tensor/tensor.js";
+import { columnStatistics, type Scaling, standardScaling } from "../data/standardize.js";
 import { type FitProgress, type FitRequest, Model, type ModelKind } from "../model.js";
-import { columnStatistics, type Scaling, standardScaling } from "../standardize.js";
 import { dependent, storedScaling } from "../state-schemas.js";
 import type { Dataset, Rows } from "./dataset.js";
 import { type ConvexReluReport, type Fitted, fitNetwork, storedReport } from "./fit.js";

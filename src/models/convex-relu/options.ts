@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { solverOptionEntries } from "../../solvers/options.js";
-import type { LossName } from "../../solvers/proximal/losses.js";
+import { solverOptionEntries } from "../../common/limits.js";
+import { nonNegativeNumber, wholeNumber } from "../../common/options.js";
+import type { LossName } from "../../solvers/proximal/losses/losses.js";
 import { DEFAULT_TOLERANCE, lossOption } from "../../solvers/proximal/problem.js";
 import type { ConvexForm } from "../../solvers/proximal/types.js";
-import { nonNegativeNumber, wholeNumber } from "../../tensor/options.js";
-import { type TrainingOptions, trainingOptionEntries } from "../training.js";
+import { type TrainingOptions, trainingOptionEntries } from "../training/loop.js";
 
 /** One of the three convex programs, or `"nonconvex"`: the ReLU network itself, by gradient descent with weight decay. */
 export type NetworkForm = ConvexForm | "nonconvex";

@@ -2,8 +2,9 @@
  * Gate refinement. A gate is a direction in which a neuron may point, and the convex program cannot turn it. So the
  * gates are first turned by gradient descent, as the neurons of a ReLU network.
  */
-import { addScaled, dot, norm } from "../../solvers/proximal/vectors.js";
-import type { Task } from "../../tensor/task.js";
+
+import type { Task } from "../../common/task.js";
+import { addScaled, dot, norm } from "../../solvers/linalg/vectors.js";
 import type { FitProgress } from "../model.js";
 import { descend, objectiveOf, weightDecay } from "./descent.js";
 import { between, type Job } from "./job.js";

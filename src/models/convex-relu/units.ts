@@ -1,8 +1,8 @@
 /** Between the caller's units and the standardised ones that a network is fitted in. */
-import { sigmoid } from "../../solvers/proximal/logistic-loss.js";
-import type { LossName } from "../../solvers/proximal/losses.js";
+import { sigmoid } from "../../solvers/proximal/losses/logistic.js";
+import type { LossName } from "../../solvers/proximal/losses/losses.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import type { Scaling } from "../standardize.js";
+import type { Scaling } from "../data/standardize.js";
 import type { ConvexReluReport, Fitted } from "./fit.js";
 import { rowOf, stack } from "./network.js";
 

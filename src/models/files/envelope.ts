@@ -1,5 +1,5 @@
 /** What makes a safetensors file a model file: its metadata has a checksum, a format version, a kind and the model. */
-import { describeValue } from "../../tensor/errors.js";
+import { describeValue } from "../../common/errors.js";
 import { crc32 } from "./crc32.js";
 import { pack, unpack } from "./plain-data.js";
 import { type Bytes, HEADER_START, openContainer, readTensors, writeSafetensors } from "./safetensors.js";

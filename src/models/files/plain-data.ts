@@ -2,8 +2,9 @@
  * Plain data as JSON text and named tensors. What JSON cannot hold becomes an object of one key: `{ "$tensor": name }`,
  * `{ "$vector": name }` for a Float64Array, or `{ "$number": "-Infinity" }`. A tensor's name is its path in the data.
  */
+
+import { describeValue, outOfRange } from "../../common/errors.js";
 import { readTensor } from "../../tensor/arguments.js";
-import { describeValue, outOfRange } from "../../tensor/errors.js";
 import { Tensor } from "../../tensor/tensor.js";
 
 const { isFinite: isFiniteNumber } = Number;

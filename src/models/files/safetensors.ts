@@ -3,9 +3,9 @@
  * span, then the tensors' bytes with no gap between them.
  */
 import * as v from "valibot";
+import { describeValue, wrongType } from "../../common/errors.js";
+import { readOptions, wholeNumber } from "../../common/options.js";
 import { readShape } from "../../tensor/arguments.js";
-import { describeValue, wrongType } from "../../tensor/errors.js";
-import { readOptions, wholeNumber } from "../../tensor/options.js";
 import { formatShape, sizeOf } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { type Dtype, dtypes } from "./dtypes.js";

@@ -3,23 +3,28 @@ import { add, div, maximum, mul, relu, softplus } from "../../autodiff/elementwi
 import { grad } from "../../autodiff/grad.js";
 import { matmul } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
-import { DEFAULT_TOLERANCE, type Limits, type MinimizeProgress, type Minimum } from "../../solvers/convex/search.js";
-import { type Activation, type Layer, parametersOf } from "../../solvers/network/layers.js";
-import { type NetworkProgram, networkProgram } from "../../solvers/network/linear-program.js";
-import { Minimizer } from "../../solvers/network/minimizer.js";
-import { LayeredNetwork } from "../../solvers/network/network.js";
-import { type SolverOptions, solverOptionEntries } from "../../solvers/options.js";
-import { Workspace } from "../../tensor/arena.js";
+import { outOfRange } from "../../common/errors.js";
+import { type SolverOptions, solverOptionEntries } from "../../common/limits.js";
+import { readOptions } from "../../common/options.js";
+import { runTask } from "../../common/task.js";
+import { Minimizer } from "../../solvers/inference/minimizer.js";
+import { type Activation, type Layer, parametersOf } from "../../solvers/inference/network/layers.js";
+import { type NetworkProgram, networkProgram } from "../../solvers/inference/network/linear-program.js";
+import { LayeredNetwork } from "../../solvers/inference/network/network.js";
+import {
+  DEFAULT_TOLERANCE,
+  type Limits,
+  type MinimizeProgress,
+  type Minimum,
+} from "../../solvers/inference/search/search.js";
 import { type Matrix, readTable } from "../../tensor/arguments.js";
-import { keep } from "../../tensor/elementwise.js";
-import { outOfRange } from "../../tensor/errors.js";
-import { transposed } from "../../tensor/matmul.js";
-import { readOptions } from "../../tensor/options.js";
-import { runTask } from "../../tensor/task.js";
+import { keep } from "../../tensor/compute/elementwise.js";
+import { transposed } from "../../tensor/compute/matmul.js";
+import { Workspace } from "../../tensor/memory/arena.js";
 import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
-import { tableRows } from "../standardize.js";
+import { forwardInChunks } from "../data/rows.js";
+import { tableRows } from "../data/standardize.js";
 import { type IcnnProblem, type MinimizeProblem, readProblem } from "./problem.js";
-import { forwardInChunks } from "./rows.js";
 import { activationOption, type LayerWeights, readLayers } from "./weights.js";
 
 /** Made on first use, since making it takes as long as a small minimisation. */

@@ -1,10 +1,10 @@
 /** Reads the arguments of `Icnn.minimize` and `Icnn.toLp`. */
 import * as v from "valibot";
-import { Polytope } from "../../solvers/convex/polytope.js";
-import type { Bounds } from "../../solvers/simplex/types.js";
+import { badNumber, outOfRange, wrongType } from "../../common/errors.js";
+import { readOptions } from "../../common/options.js";
+import { Polytope } from "../../solvers/inference/search/polytope.js";
+import type { Bounds } from "../../solvers/lp/problem/types.js";
 import { type Matrix, readBounds, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
-import { badNumber, outOfRange, wrongType } from "../../tensor/errors.js";
-import { readOptions } from "../../tensor/options.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';

@@ -1,10 +1,10 @@
 /** Reads the weights and the activation of an input-convex network. */
 import * as v from "valibot";
-import type { Activation, Layer } from "../../solvers/network/layers.js";
-import { allocateOwned } from "../../tensor/arena.js";
+import { outOfRange, wrongType } from "../../common/errors.js";
+import { numberWhere, positiveNumber, readOptions } from "../../common/options.js";
+import type { Activation, Layer } from "../../solvers/inference/network/layers.js";
 import { type Matrix, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
-import { outOfRange, wrongType } from "../../tensor/errors.js";
-import { numberWhere, positiveNumber, readOptions } from "../../tensor/options.js";
+import { allocateOwned } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 
 /** One layer, `z ← g(Wz·z + Wy·y + b)`. Matrices are [outputs, inputs]. */

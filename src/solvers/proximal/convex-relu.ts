@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import type { Workspace } from "../../tensor/arena.js";
+import { checkNotEmpty, wrongType } from "../../common/errors.js";
+import { nonNegativeNumber, readOptions } from "../../common/options.js";
 import { type Matrix, readMatrix } from "../../tensor/arguments.js";
-import { checkNotEmpty, wrongType } from "../../tensor/errors.js";
-import { nonNegativeNumber, readOptions } from "../../tensor/options.js";
+import type { Workspace } from "../../tensor/memory/arena.js";
 import type { Shape } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
+import { addScaledAt } from "../linalg/vectors.js";
 import { checkProgramSize, formOption, gatedProgram } from "./gated-program.js";
-import { minimize } from "./minimize.js";
+import { minimize } from "./methods/minimize.js";
 import { normalize, readSamples, readSolverOptions, regressionEntries, solveInUnits } from "./problem.js";
 import type { ConvexForm, ConvexReluProblem, ConvexReluResult, ProximalOptions } from "./types.js";
-import { addScaledAt } from "./vectors.js";
 
 /** An earlier result as the program's weights: all the vᵢ and then all the wᵢ, or in the relaxed form their difference. */
 function readStart(warmStart: Record<string, unknown>, [rows, columns]: Shape, form: ConvexForm): Float64Array {

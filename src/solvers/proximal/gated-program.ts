@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import type { Workspace } from "../../tensor/arena.js";
-import type { Task } from "../../tensor/task.js";
+import type { Task } from "../../common/task.js";
+import type { Workspace } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import { Cone } from "./cone.js";
-import { ConeRows } from "./cone-rows.js";
-import { GatedDesign } from "./gated-design.js";
-import { createLoss, type LossName } from "./losses.js";
-import { computeMasks } from "./masks.js";
-import { GroupNorm } from "./penalty.js";
-import type { Program } from "./program.js";
-import type { Samples } from "./samples.js";
+import { GatedDesign } from "./designs/gated.js";
+import { computeMasks } from "./designs/masks.js";
+import type { Samples } from "./designs/samples.js";
+import { createLoss, type LossName } from "./losses/losses.js";
+import type { Program } from "./methods/program.js";
+import { Cone } from "./penalties/cone.js";
+import { ConeRows } from "./penalties/cone-rows.js";
+import { GroupNorm } from "./penalties/penalty.js";
 import type { ConvexForm } from "./types.js";
 
 /** Each cone keeps two square matrices, so this many entries in one of each gate come to 1 GiB. */

@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import type { Workspace } from "../../tensor/arena.js";
+import { outOfRange, wrongType } from "../../common/errors.js";
+import { readOptions } from "../../common/options.js";
+import type { Task } from "../../common/task.js";
 import { readVector, type Vector } from "../../tensor/arguments.js";
-import { outOfRange, wrongType } from "../../tensor/errors.js";
-import { readOptions } from "../../tensor/options.js";
-import type { Task } from "../../tensor/task.js";
-import { DenseDesign } from "./dense-design.js";
-import { createLoss } from "./losses.js";
-import { minimize } from "./minimize.js";
-import { GroupNorm } from "./penalty.js";
+import type { Workspace } from "../../tensor/memory/arena.js";
+import { DenseDesign } from "./designs/dense.js";
+import { createLoss } from "./losses/losses.js";
+import { minimize } from "./methods/minimize.js";
+import type { Program } from "./methods/program.js";
+import { GroupNorm } from "./penalties/penalty.js";
 import { readFactors, readSamples, readSolverOptions, regressionEntries, solveInUnits } from "./problem.js";
-import type { Program } from "./program.js";
 import type { GroupLassoProblem, GroupLassoResult, ProximalOptions } from "./types.js";
 
 /** Lists of column numbers that hold each column once. */

@@ -1,16 +1,16 @@
 /** Reads what `solveGroupLasso` and `solveConvexRelu` have in common. */
 import * as v from "valibot";
+import { checkNotEmpty, outOfRange } from "../../common/errors.js";
+import { solverOptionEntries } from "../../common/limits.js";
+import { nonNegativeNumber, readOptions } from "../../common/options.js";
+import { runTask, type Task } from "../../common/task.js";
 import { readMatrix, readVector } from "../../tensor/arguments.js";
-import { checkNotEmpty, outOfRange } from "../../tensor/errors.js";
-import { nonNegativeNumber, readOptions } from "../../tensor/options.js";
-import { runTask, type Task } from "../../tensor/task.js";
-import { solverOptionEntries } from "../options.js";
-import type { LossName } from "./losses.js";
-import type { Solution } from "./minimize.js";
-import type { Standing } from "./record.js";
-import { SampleMerger, type Samples } from "./samples.js";
+import { largestMagnitude, scale } from "../linalg/vectors.js";
+import { SampleMerger, type Samples } from "./designs/samples.js";
+import type { LossName } from "./losses/losses.js";
+import type { Solution } from "./methods/minimize.js";
+import type { Standing } from "./methods/record.js";
 import type { ProximalProgress } from "./types.js";
-import { largestMagnitude, scale } from "./vectors.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
 

@@ -1,8 +1,8 @@
+import { bytesOf } from "../../common/embedded.js";
 import { EXP_TABLE, LOG_TABLE, TABLE_STEPS } from "../assembly/codes.js";
-import { bytesOf } from "../embedded.js";
-import { SCRATCH_START } from "../layout.js";
 import { FMA_BUILD, SIMD_BUILD } from "./builds.generated.js";
 import type { Kernels } from "./kernels.js";
+import { SCRATCH_START } from "./layout.js";
 
 /** The SIMD kernels, with what a worker needs to run them too. */
 export interface Wasm {

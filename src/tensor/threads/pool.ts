@@ -4,8 +4,8 @@
  */
 import { SCRATCH_SIZE } from "../assembly/codes.js";
 import type { Kernels } from "../kernels/kernels.js";
+import { JOBS_START, MAX_THREADS, SCRATCH_START } from "../kernels/layout.js";
 import type { Wasm } from "../kernels/wasm.js";
-import { JOBS_START, MAX_THREADS, SCRATCH_START } from "../layout.js";
 import type { Host, WorkerHandle } from "./host.js";
 
 // A job's record, in float64 entries: the kernel's number, the number of arguments, and the arguments.

@@ -1,5 +1,5 @@
 import { ConvexAutoregressive, solveGroupLasso } from "convexnet";
-import { Random } from "../../../src/tensor/random.js";
+import { Random } from "../../../src/common/random.js";
 import { networkOutput, rootMeanSquare } from "../../support/regression.js";
 
 const QUICK = { gates: 36, epochs: 80, beta: 1e-3 };

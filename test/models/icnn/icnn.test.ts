@@ -1,5 +1,5 @@
 import { Icnn, tensor } from "convexnet";
-import { Random } from "../../../src/tensor/random.js";
+import { Random } from "../../../src/common/random.js";
 import { evaluate, listOf, plainLayers } from "../../support/networks.js";
 import { expectClose } from "../../support/tensors.js";
 

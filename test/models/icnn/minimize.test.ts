@@ -1,6 +1,6 @@
 import { Icnn, solveLp } from "convexnet";
 import { highsPeer } from "../../../bench/peers/lp.js";
-import { Random } from "../../../src/tensor/random.js";
+import { Random } from "../../../src/common/random.js";
 import {
   dot,
   evaluate,

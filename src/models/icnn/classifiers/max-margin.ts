@@ -1,0 +1,111 @@
+/**
+ * Max-margin training over the simplex (Amos and Kolter, equations 5 to 7). With t the true vertex and the margin
+ * Δ(y) = yᵀ(1 − t), a row's loss is f(t) − min (f(y) − Δ(y)), and the y that attains it is the row's rival.
+ */
+import { add, div, mul, relu, square, sub } from "../../../autodiff/elementwise.js";
+import { scalar } from "../../../autodiff/operands.js";
+import { mean, sum } from "../../../autodiff/reductions.js";
+import { untraced } from "../../../autodiff/tape.js";
+import { runTask } from "../../../common/task.js";
+import { allocate } from "../../../tensor/memory/arena.js";
+import type { Tensor } from "../../../tensor/tensor.js";
+import { oneHot, range, takeRows } from "../../data/rows.js";
+import { FEW_COLUMNS } from "../../training/fitting.js";
+import type { Weights } from "../../training/loop.js";
+import { minimizers } from "../energy/inference.js";
+import { type Architecture, type Energies, energiesAt, evaluate, mapRows, valuesAndSlopes } from "../energy/network.js";
+
+const FRANK_WOLFE_STEPS = 2;
+/** The weight of the paper's term. More of it flattens the energy, so that its minimiser follows its best vertex. */
+const RIVAL_WEIGHT = 2;
+/** The width of the smoothed kinks in the first layer and in the later ones, relative to the size of their inputs. */
+const [FIRST_KINK, LATER_KINK] = [0.12, 0.55];
+
+/** The energies f − Δ, up to a constant: on the simplex, −Δ(y) = yᵀt − 1. */
+function lossAugmented(energies: Energies, truth: Tensor): Energies {
+  return { ...energies, slope: energies.slope ? add(energies.slope, truth) : truth };
+}
+
+/** The column of each row's least entry. */
+function leastColumns({ data, shape: [rows, columns] }: Tensor): Int32Array {
+  const least = new Int32Array(rows);
+  for (let i = 0, start = 0; i < rows; i++, start += columns) {
+    for (let k = 1; k < columns; k++) if (data[start + k] < data[start + least[i]]) least[i] = k;
+  }
+  return least;
+}
+
+/** The best point of a few Frank-Wolfe steps from `start`, the first of which goes towards `firstVertex`. */
+function frankWolfe(energies: Energies, start: Tensor, firstVertex: Tensor): Tensor {
+  const [rows, classes] = start.shape;
+  const best = allocate(start.shape);
+  const least = new Float64Array(rows);
+  const f = (point: Tensor): Tensor => evaluate(energies, point);
+  let y = start;
+  let vertex = firstVertex;
+  for (let step = 0; step < FRANK_WOLFE_STEPS; step++) {
+    y = add(y, mul(sub(vertex, y), 2 / (step + 3)));
+    const isLast = step === FRANK_WOLFE_STEPS - 1;
+    const { values, slopes } = isLast ? { values: f(y) } : valuesAndSlopes(f, y);
+    for (let i = 0; i < rows; i++) {
+      if (step > 0 && values.data[i] >= least[i]) continue;
+      least[i] = values.data[i];
+      best.data.set(y.data.subarray(i * classes, (i + 1) * classes), i * classes);
+    }
+    if (slopes) vertex = oneHot(leastColumns(slopes), classes);
+  }
+  return best;
+}
+
+/** The rows whose margin is violated, each with its rival and with the wrong vertex that tempts it most. */
+function findViolations(energies: Energies, labels: Int32Array, truth: Tensor, isExact: boolean) {
+  // The energy is convex, so where no edge from the true vertex leads downhill, the loss is exactly zero.
+  const steepest = leastColumns(valuesAndSlopes((y) => evaluate(energies, y), truth).slopes);
+  const rows = range(0, labels.length).filter((row) => steepest[row] !== labels[row]);
+  if (rows.length === 0) return undefined;
+  const violated = mapRows(energies, (tensor) => takeRows(tensor, rows));
+  const start = takeRows(truth, rows);
+  const vertex = oneHot(
+    rows.map((row) => steepest[row]),
+    truth.shape[1],
+  );
+  const rival = isExact
+    ? runTask(minimizers([violated], "simplex", allocate(start.shape)))
+    : frankWolfe(violated, start, vertex);
+  return { rows, start, rival, vertex };
+}
+
+/**
+ * In a jointly convex network, Wx has a gradient only in the few units whose kink lies between the truth and its
+ * rival. With many inputs that is too little to learn from, and a smoothed kink shares the gradient among more units.
+ */
+function kinkWidths({ layers }: Energies): number[] {
+  return layers.map(({ offset }, i) => (i === 0 ? FIRST_KINK : LATER_KINK) * Math.sqrt(mean(square(offset)).item()));
+}
+
+/**
+ * The mean loss of a batch. Beside the paper's term it has a hinge against one wrong vertex, whose gradient does not
+ * fade as the rival nears the truth. That hinge is zero wherever the paper's loss is.
+ */
+export function maxMarginLoss(
+  architecture: Architecture,
+  weights: Weights,
+  x: Tensor,
+  labels: Int32Array,
+  classes: number,
+  isExact: boolean,
+): Tensor {
+  const truth = oneHot(labels, classes);
+  const violations = untraced(() =>
+    findViolations(lossAugmented(energiesAt(architecture, weights, x), truth), labels, truth, isExact),
+  );
+  if (violations === undefined) return scalar(0);
+
+  // Only these rows have a gradient. They are soon a small share, so computing them again costs less than it saves.
+  const { rows, start, rival, vertex } = violations;
+  const energies = lossAugmented(energiesAt(architecture, weights, takeRows(x, rows)), start);
+  const widths = architecture.isJoint && x.shape[1] > FEW_COLUMNS ? untraced(() => kinkWidths(energies)) : undefined;
+  const atTruth = evaluate(energies, start, widths);
+  const hinge = (y: Tensor): Tensor => sum(relu(sub(atTruth, evaluate(energies, y, widths))));
+  return div(add(mul(hinge(rival), RIVAL_WEIGHT), hinge(vertex)), labels.length);
+}

@@ -1,0 +1,60 @@
+/** Exact inference on a batch of energies, and one of them as an `Icnn`. */
+import { add, mul } from "../../../autodiff/elementwise.js";
+import type { Task } from "../../../common/task.js";
+import { BatchMinimizer } from "../../../solvers/inference/batch.js";
+import type { Layer } from "../../../solvers/inference/network/layers.js";
+import { readVector, type Table } from "../../../tensor/arguments.js";
+import { keep } from "../../../tensor/compute/elementwise.js";
+import { scoped, Workspace } from "../../../tensor/memory/arena.js";
+import { Tensor } from "../../../tensor/tensor.js";
+import { chunks } from "../../data/rows.js";
+import { type Scaling, scaledRows } from "../../data/standardize.js";
+import { type Energies, mapRows } from "./network.js";
+
+export type LabelDomain = "simplex" | "cube";
+
+/** The exact minimiser of each energy of each batch, one a row. The batches share their weights. */
+export function* minimizers(batches: Iterable<Energies>, domain: LabelDomain, out: Tensor): Task<Tensor> {
+  const workspace = new Workspace();
+  try {
+    let solver: BatchMinimizer | undefined;
+    let filled = 0;
+    for (const { layers, activation, slope } of batches) {
+      solver ??= new BatchMinimizer(layers, activation, domain, workspace);
+      const gates = layers.flatMap(({ gate }) => gate ?? []);
+      const biases = layers.map(({ offset }) => offset);
+      const { y } = yield* solver.minimize({ biases, linear: slope, zScales: gates.length > 0 ? gates : undefined });
+      out.data.set(y.data, filled);
+      filled += y.size;
+    }
+    return out;
+  } finally {
+    workspace.release();
+  }
+}
+
+/** The energies that `energiesOf` gives for the scaled rows of `table`, a chunk at a time, in ordinary arrays. */
+export function* inChunks(table: Table, scaling: Scaling, energiesOf: (x: Tensor) => Energies): Generator<Energies> {
+  for (const rows of chunks(table.rows)) {
+    yield scoped(() => mapRows(energiesOf(scaledRows(table, rows, scaling)), keep));
+  }
+}
+
+/** One input in the caller's units, as a scaled batch of one row. */
+export function scaledInput(x: unknown, name: string, { center, scale }: Scaling): Tensor {
+  const values = readVector(x, name, center.length).map((value, j) => (value - center[j]) / scale[j]);
+  return new Tensor(values, [1, center.length]);
+}
+
+/** The layers of the one energy in a batch, with its gates and slope taken into the weights. `name` is its input's. */
+export function plainLayers({ layers, slope }: Energies, name: string): Layer[] {
+  const parts = [slope, ...layers.flatMap(({ offset, gate }) => [offset, gate])];
+  if (parts.some((part) => part?.data.some((value) => !Number.isFinite(value)))) {
+    throw new RangeError(`${name} overflows the network; expected smaller numbers`);
+  }
+  return layers.map(({ Wz, Wy, offset, gate }, i) => ({
+    Wz: Wz && gate ? mul(Wz, gate) : Wz,
+    Wy: slope && i === layers.length - 1 ? add(Wy, slope) : Wy,
+    b: offset.data,
+  }));
+}

@@ -1,0 +1,24 @@
+import type { int } from "./memory.js";
+
+/** A scaled `Program`, and the arrays of its `Solution`, which the simplex method fills (see ../program.ts). */
+export class Job {
+  constructor(
+    readonly rows: int,
+    readonly columns: int,
+    readonly starts: Int32Array,
+    readonly indices: Int32Array,
+    readonly values: Float64Array,
+    readonly cost: Float64Array,
+    /** These are widened in place where a violation turns out to be rounding. */
+    readonly lower: Float64Array,
+    readonly upper: Float64Array,
+    /** At first, the basis to start from. */
+    readonly basis: Int32Array,
+    readonly primal: Float64Array,
+    readonly dual: Float64Array,
+    readonly ray: Float64Array,
+    /** Whether the basis is from an earlier solve. */
+    readonly isWarm: boolean,
+    readonly tolerance: number,
+  ) {}
+}

@@ -1,0 +1,82 @@
+import { Budget } from "../../../common/budget.js";
+import { AT_LOWER } from "../core/codes.js";
+import { floats, integers } from "../core/memory.js";
+import { solvePresolved } from "../presolve/presolve.js";
+import type { Program, Solution } from "../problem/program.js";
+import { certify } from "./certificate.js";
+import { isTiny, plainUnits, solveDense } from "./dense-simplex.js";
+import { runSimplex } from "./run-simplex.js";
+import { dropLooseBounds, scale, unscale } from "./scaling.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+export const DEFAULT_TOLERANCE = 1e-7;
+/** With fewer rows, presolve costs more than it saves. */
+const PRESOLVE_ROWS = 40;
+
+/** One way to solve a program. */
+interface Attempt {
+  scalingPasses: number;
+  /** See `dropLooseBounds`. */
+  looseness: number;
+  /** The simplex method's tolerance, as a share of the certificate's. */
+  strictness: number;
+  /** Whether to go on from the last basis. */
+  resumes: boolean;
+}
+
+/** Tried in turn until one gives a certificate. The first nearly always does. */
+const ATTEMPTS: Attempt[] = [
+  { scalingPasses: 20, looseness: 1e7, strictness: 1, resumes: true },
+  { scalingPasses: 20, looseness: 1e14, strictness: 1e-2, resumes: true },
+  { scalingPasses: 200, looseness: INFINITY, strictness: 1e-4, resumes: true },
+  { scalingPasses: 0, looseness: INFINITY, strictness: 1e-2, resumes: true },
+  { scalingPasses: 200, looseness: INFINITY, strictness: 1e-1, resumes: false },
+  { scalingPasses: 1, looseness: INFINITY, strictness: 1e-3, resumes: false },
+];
+
+function hasCrossedBounds({ rows, columns, lower, upper }: Program): boolean {
+  for (let j = 0; j < rows + columns; j++) if (lower[j] > upper[j]) return true;
+  return false;
+}
+
+/**
+ * Solves a program whose arrays are known to be sound, from the basis `start` if there is one. "optimal", "infeasible"
+ * and "unbounded" have been checked against `program`. The arrays of the result are scratch arrays (see memory.ts).
+ */
+export function solveProgram(
+  program: Program,
+  start?: Int32Array,
+  tolerance = DEFAULT_TOLERANCE,
+  budget = new Budget(),
+): Solution {
+  if (hasCrossedBounds(program)) {
+    const variables = program.rows + program.columns;
+    const basis = integers(variables).fill(AT_LOWER, 0, program.columns);
+    return { status: "infeasible", primal: floats(variables), dual: floats(variables), basis, ray: undefined };
+  }
+  if (start === undefined && isTiny(program)) {
+    const solution = solveDense(program, budget);
+    if (certify(program, plainUnits(), solution, tolerance) || budget.stopReason !== undefined) return solution;
+  }
+  return solveSparse(program, start, tolerance, budget);
+}
+
+function solveSparse(program: Program, start: Int32Array | undefined, tolerance: number, budget: Budget): Solution {
+  let basis = start;
+  let best: Solution | undefined;
+  for (let tried = 0; ; tried++) {
+    const { scalingPasses, looseness, strictness, resumes } = ATTEMPTS[tried];
+    const scaled = scale(program, scalingPasses);
+    dropLooseBounds(scaled.program, looseness, basis);
+    const working = strictness * Math.min(tolerance, DEFAULT_TOLERANCE);
+    const solve = (part: Program) => runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
+    const presolves = basis === undefined && program.rows >= PRESOLVE_ROWS;
+    const solution = presolves ? solvePresolved(scaled.program, solve) : solve(scaled.program);
+    unscale(solution, scaled);
+    if (certify(program, scaled, solution, tolerance)) return solution;
+    if (budget.stopReason !== undefined) return solution;
+    if (best === undefined || solution.status === "optimal") best = solution;
+    if (tried === ATTEMPTS.length - 1) return { ...best, status: "numericalTrouble", ray: undefined };
+    basis = solution.basis;
+  }
+}

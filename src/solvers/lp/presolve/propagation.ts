@@ -1,0 +1,70 @@
+import { AT_LOWER } from "../core/codes.js";
+import { floats, integers } from "../core/memory.js";
+import { Lines } from "../core/sparse.js";
+import type { Program, Solution } from "../problem/program.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+const PASSES = 2;
+/** A bound must move by this much, and a row must miss by this much, to count. */
+const CLEAR = 1e-4;
+
+/**
+ * Lets each row tighten its columns' bounds. If some row then cannot be met, the rows behind the bounds that it used add
+ * up to Farkas multipliers. The simplex method can take thousands of pivots to come upon the same contradiction.
+ */
+export function findContradiction(program: Program): Solution | undefined {
+  const { rows, columns } = program;
+  const byRows = new Lines(rows, 0);
+  byRows.transpose(program as Program & Lines, columns, rows);
+  const { starts, indices, values } = byRows;
+  const lower = program.lower.slice();
+  const upper = program.upper.slice();
+  /** Each tightening as its row, its entry, and a number that is positive for a lower bound and negative for an upper. */
+  const trail: number[] = [];
+
+  const proof = (row: number, side: number): Solution => {
+    const ray = floats(columns + rows);
+    const add = (i: number, multiplier: number) => {
+      ray[columns + i] += multiplier;
+      for (let k = starts[i]; k < starts[i + 1]; k++) ray[indices[k]] -= multiplier * values[k];
+    };
+    add(row, side);
+    for (let step = trail.length - 3; step >= 0; step -= 3) {
+      const k = trail[step + 1];
+      if (trail[step + 2] * ray[indices[k]] > 0) add(trail[step], ray[indices[k]] / values[k]);
+    }
+    const basis = integers(columns + rows).fill(AT_LOWER, 0, columns);
+    return {
+      status: "infeasible",
+      primal: floats(ray.length),
+      dual: floats(ray.length),
+      basis,
+      ray: ray.fill(0, 0, columns),
+    };
+  };
+
+  for (let visit = 0; visit < 2 * PASSES * rows; visit++) {
+    const row = (visit >> 1) % rows;
+    const side = 1 - 2 * (visit & 1);
+    // How far the row could get inside its bound on this side, by its finite terms.
+    let room = -side * (side > 0 ? lower : upper)[columns + row];
+    let infinities = room < INFINITY ? 0 : 2;
+    for (let k = starts[row]; k < starts[row + 1] && infinities < 2; k++) {
+      const term = side * values[k] * (side * values[k] > 0 ? upper : lower)[indices[k]];
+      if (term === INFINITY) infinities++;
+      else room += term;
+    }
+    if (infinities === 0 && room < -CLEAR) return proof(row, side);
+    for (let k = starts[row]; k < starts[row + 1] && infinities < 2; k++) {
+      const j = indices[k];
+      const entry = side * values[k];
+      const best = entry > 0 ? upper[j] : lower[j];
+      if (infinities > 0 && entry * best < INFINITY) continue;
+      const bound = (infinities > 0 ? 0 : best) - room / entry;
+      if (entry > 0 ? bound <= lower[j] + CLEAR : bound >= upper[j] - CLEAR) continue;
+      (entry > 0 ? lower : upper)[j] = bound;
+      trail.push(row, k, entry);
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,59 @@
+import * as v from "valibot";
+import { Budget } from "../../common/budget.js";
+import { solverOptionEntries } from "../../common/limits.js";
+import { readOptions } from "../../common/options.js";
+import { DEFAULT_TOLERANCE, solveProgram } from "./method/solve-program.js";
+import { readBasis, writeBasis } from "./problem/basis.js";
+import type { Solution } from "./problem/program.js";
+import { readProgram, type SignedProgram } from "./problem/read-program.js";
+import type { LinearProgram, LpBasis, LpOptions, LpProgress, LpResult } from "./problem/types.js";
+
+const INFINITY = Number.POSITIVE_INFINITY;
+
+function optionsSchema() {
+  const isObject = (value: unknown) => typeof value === "object" && value !== null;
+  const basis = v.optional(v.custom<LpBasis>(isObject, "the basis of an earlier result"));
+  return v.strictObject({ ...solverOptionEntries<LpProgress>(DEFAULT_TOLERANCE), basis });
+}
+
+const OPTIONS = /* @__PURE__ */ optionsSchema();
+
+/** `factor` times `count` entries of a scratch array, as an array that the caller owns and without −0. */
+function owned(source: Float64Array, start: number, count: number, factor = 1): Float64Array {
+  const copy = new Float64Array(count);
+  for (let k = 0; k < count; k++) copy[k] = factor * source[start + k] + 0;
+  return copy;
+}
+
+function toResult(program: SignedProgram, solution: Solution, iterations: number): LpResult {
+  const { rows, columns, cost, sign, offset } = program;
+  const { status, primal, dual, ray } = solution;
+  let value = 0;
+  for (let j = 0; j < columns; j++) value += cost[j] * primal[j];
+  if (status === "infeasible") value = INFINITY;
+  if (status === "unbounded") value = -INFINITY;
+  return {
+    status,
+    objective: sign * value + offset,
+    x: owned(primal, 0, columns),
+    rowActivity: owned(primal, columns, rows),
+    rowDuals: owned(dual, columns, rows, sign),
+    reducedCosts: owned(dual, 0, columns, sign),
+    ray: ray && (status === "unbounded" ? owned(ray, 0, columns) : owned(ray, columns, rows)),
+    iterations,
+    basis: writeBasis(solution.basis, program),
+  };
+}
+
+/**
+ * Solves a linear program by the simplex method. An answer of "optimal", "infeasible" or "unbounded" comes with its
+ * proof, which has been checked on the numbers of `problem`.
+ */
+export function solveLp(problem: LinearProgram, options?: LpOptions): LpResult {
+  const { tolerance, basis, iterationLimit, timeLimitMs, onProgress }: LpOptions =
+    options === undefined ? {} : readOptions(OPTIONS, options);
+  const budget = new Budget(iterationLimit, timeLimitMs, onProgress);
+  const program = readProgram(problem);
+  const solution = solveProgram(program, basis && readBasis(basis, program), tolerance, budget);
+  return toResult(program, solution, budget.iterations);
+}

@@ -1,0 +1,72 @@
+import type { Task } from "../../../common/task.js";
+import { SLICE_WORK } from "../../linalg/slices.js";
+import type { Design } from "../designs/design.js";
+import { type Loss, overRows } from "../losses/losses.js";
+import type { Face, Penalty } from "../penalties/penalty.js";
+
+/** The problem min loss(A·z) + Σ penalty_b(z_b), with one penalty for each block of the design A. */
+export interface Program {
+  design: Design;
+  loss: Loss;
+  penalties: readonly Penalty[];
+}
+
+/** A block whose prox moves with its argument, and the block's step. */
+export interface ActiveBlock extends Face {
+  block: number;
+  step: number;
+}
+
+/**
+ * Calls `visit` on each block, after finding its prox at `point` if there is one. It yields as often as if each visit
+ * made a few passes over the block's columns.
+ */
+export function* forEachBlock(
+  { design, penalties }: Program,
+  point: Float64Array | undefined,
+  visit: (penalty: Penalty, start: number, block: number) => void,
+): Task<void> {
+  const { offsets, rows } = design;
+  let work = 0;
+  for (let block = 0; block < penalties.length; block++) {
+    while (point && !penalties[block].findProx(point, offsets[block])) yield;
+    visit(penalties[block], offsets[block], block);
+    const size = offsets[block + 1] - offsets[block];
+    work += 8 * size * (rows + size * size);
+    if (work > SLICE_WORK) {
+      work = 0;
+      yield;
+    }
+  }
+}
+
+/** The blocks whose latest prox is not zero, among those with a step above zero. */
+export function activeBlocks({ penalties }: Program, steps: Float64Array): ActiveBlock[] {
+  const active: ActiveBlock[] = [];
+  for (let block = 0; block < penalties.length; block++) {
+    const face = steps[block] > 0 ? penalties[block].face() : undefined;
+    if (face) active.push({ basis: face.basis, radial: face.radial, shrink: face.shrink, block, step: steps[block] });
+  }
+  return active;
+}
+
+export function lossAt({ loss }: Program, predictions: Float64Array): Task<number> {
+  return overRows(loss, (part, cut) => part.value(cut(predictions)));
+}
+
+/** The objective at `weights`, whose product with the design is `predictions`. */
+export function* objectiveAt(program: Program, weights: Float64Array, predictions: Float64Array): Task<number> {
+  let sum = yield* lossAt(program, predictions);
+  yield* forEachBlock(program, undefined, (penalty, start) => {
+    sum += penalty.value(weights, start);
+  });
+  return sum;
+}
+
+/** The square roots of the loss's curvature. A floor keeps rows that the loss has all but forgotten from dividing by 0. */
+export function* curvatureRoots({ loss }: Program, predictions: Float64Array): Task<Float64Array> {
+  const roots = new Float64Array(predictions.length);
+  yield* overRows(loss, (part, cut) => part.curvature(cut(predictions), cut(roots)));
+  for (let i = 0; i < roots.length; i++) roots[i] = Math.sqrt(roots[i] + 1e-100 * loss.shares[i]);
+  return roots;
+}

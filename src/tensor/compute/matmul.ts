@@ -1,0 +1,145 @@
+/** Matrix products of any size and layout, on the kernels and threads. None is recorded for gradients. */
+
+import { STAGE_SIZE, STAGE_START } from "../kernels/layout.js";
+import { allocate } from "../memory/arena.js";
+import { engine, type Site, siteFor } from "../memory/engine.js";
+import { type Tensor, view } from "../tensor.js";
+import { WorkerLostError } from "../threads/pool.js";
+import { Operand } from "./operand.js";
+import { isWorthSplitting, split } from "./split.js";
+
+const { floor, max, min } = Math;
+
+/** The side of a square block that fills a stage. */
+const SIDE = 1024;
+/** A matrix times a vector reads each entry once, so its blocks are small enough to stay in the cache. */
+const VECTOR_BLOCK = 16 * 1024;
+
+/** A block of a matrix, staged along whichever axis the matrix is stored by. */
+class MatrixOperand extends Operand {
+  loadBlock(heap: Float64Array, matrix: Tensor, row: number, rows: number, column: number, columns: number): void {
+    const [rowStep, columnStep] = matrix.stride;
+    const start = matrix.offset + row * rowStep + column * columnStep;
+    const byColumn = isByColumn(matrix);
+    if (byColumn) this.select(matrix, start, columns, columnStep, rows, rowStep);
+    else this.select(matrix, start, rows, rowStep, columns, columnStep);
+    this.load(heap, matrix);
+    if (byColumn) [this.rowStep, this.columnStep] = [this.columnStep, this.rowStep];
+  }
+}
+
+const left = new MatrixOperand(STAGE_START);
+const right = new MatrixOperand(STAGE_START + STAGE_SIZE);
+const result = new Operand(STAGE_START + 2 * STAGE_SIZE);
+
+function isByColumn({ shape, stride }: Tensor): boolean {
+  return shape[0] > 1 && (shape[1] === 1 || (stride[0] === 1 && stride[1] !== 1));
+}
+
+/** The transpose of a matrix, as a view. */
+export function transposed(matrix: Tensor): Tensor {
+  return view(matrix, [matrix.shape[1], matrix.shape[0]], [matrix.stride[1], matrix.stride[0]]);
+}
+
+/** y ← y + A·x for columns x and y, where neither A nor x is broadcast. */
+function addVectorProduct(y: Tensor, a: Tensor, x: Tensor): void {
+  const { heap, kernels } = siteFor(y, a, x);
+  const [m, k] = a.shape;
+  const byColumn = isByColumn(a);
+  const run = min(byColumn ? m : k, VECTOR_BLOCK / 4);
+  const runs = floor(VECTOR_BLOCK / run);
+  const [blockRows, blockDepth] = byColumn ? [run, runs] : [runs, run];
+  for (let i = 0; i < m; i += blockRows) {
+    const rows = min(blockRows, m - i);
+    result.select(y, y.offset + i * y.stride[0], 1, 0, rows, y.stride[0]).load(heap, y);
+    for (let p = 0; p < k; p += blockDepth) {
+      const depth = min(blockDepth, k - p);
+      left.loadBlock(heap, a, i, rows, p, depth);
+      if (i === 0 || k > blockDepth) right.loadBlock(heap, x, p, depth, 0, 1);
+      kernels.multiplyVector(rows, depth, result.at, left.at, left.rowStep, left.columnStep, right.at);
+    }
+    result.store(heap, y);
+  }
+}
+
+/** Multiplies the loaded blocks. Threads share the longer side of the result, so that less is packed twice. */
+function multiplyBlocks(site: Site, m: number, n: number, k: number, accumulate: number): void {
+  const { at: c, rowStep: cRow } = result;
+  const { at: a, rowStep: aRow, columnStep: aColumn } = left;
+  const { at: b, rowStep: bRow, columnStep: bColumn } = right;
+  split(
+    "multiply",
+    max(m, n),
+    m * n * k,
+    (first, length) =>
+      m >= n
+        ? [length, n, k, c + first * cRow, cRow, a + first * aRow, aRow, aColumn, b, bRow, bColumn, accumulate]
+        : [m, length, k, c + first, cRow, a, aRow, aColumn, b + first * bColumn, bRow, bColumn, accumulate],
+    site,
+  );
+}
+
+function multiplyMatrices(out: Tensor, a: Tensor, b: Tensor, accumulate: boolean): void {
+  const [m, k] = a.shape;
+  const n = b.shape[1];
+  const site = isWorthSplitting(m * n * k) ? engine() : siteFor(out, a, b);
+  const { heap } = site;
+  // Where two sides are short the third grows, as long as each block fits its stage.
+  const longest = (one: number, other: number): number => floor(STAGE_SIZE / min(max(one, other), SIDE));
+  const blockRows = min(m, longest(n, k));
+  const blockColumns = min(n, longest(blockRows, k));
+  const blockDepth = min(k, longest(blockRows, blockColumns));
+  for (let j = 0; j < n; j += blockColumns) {
+    const columns = min(blockColumns, n - j);
+    for (let i = 0; i < m; i += blockRows) {
+      const rows = min(blockRows, m - i);
+      result.select(
+        out,
+        out.offset + i * out.stride[0] + j * out.stride[1],
+        rows,
+        out.stride[0],
+        columns,
+        out.stride[1],
+      );
+      if (accumulate) result.load(heap, out);
+      for (let p = 0; p < k; p += blockDepth) {
+        const depth = min(blockDepth, k - p);
+        left.loadBlock(heap, a, i, rows, p, depth);
+        if (i === 0 || k > blockDepth) right.loadBlock(heap, b, p, depth, j, columns);
+        multiplyBlocks(site, rows, columns, depth, accumulate || p > 0 ? 1 : 0);
+      }
+      result.store(heap, out);
+    }
+  }
+}
+
+/**
+ * Overwrites `out` with `a·b`, or with `out + a·b`, and returns it. All three are matrices of fitting shapes, and
+ * `out` shares no entry with the others.
+ */
+export function multiplyInto(out: Tensor, a: Tensor, b: Tensor, accumulate = false): Tensor {
+  const [m, n] = out.shape;
+  if (out.size === 0) return out;
+  const isVector = (m === 1 || n === 1) && !a.stride.includes(0) && !b.stride.includes(0);
+  if (!accumulate && (isVector || a.size === 0)) {
+    for (let i = 0; i < m; i++) {
+      for (let j = 0; j < n; j++) out.data[out.offset + i * out.stride[0] + j * out.stride[1]] = 0;
+    }
+  }
+  if (a.size === 0) return out;
+  if (!isVector) multiplyMatrices(out, a, b, accumulate);
+  else if (n === 1) addVectorProduct(out, a, b);
+  else addVectorProduct(transposed(out), transposed(b), transposed(a));
+  return out;
+}
+
+/** `a·b` as a new tensor, from `allocate`. */
+export function multiply(a: Tensor, b: Tensor): Tensor {
+  const out = allocate([a.shape[0], b.shape[1]]);
+  try {
+    return multiplyInto(out, a, b);
+  } catch (error) {
+    if (error instanceof WorkerLostError) return multiplyInto(out, a, b);
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+/**
+ * Storage for tensors. By default it is an ordinary garbage-collected array. A loop that the library owns keeps its
+ * operands in the kernels' heap instead, where they need no copying: a step's temporaries in a scope, and what outlives
+ * a step in a workspace. When the heap is full both fall back on ordinary arrays, with the same results.
+ */
+
+import { ARENA_END, ARENA_START } from "../kernels/layout.js";
+import { checkedSize, type Shape } from "../shape.js";
+import { Tensor } from "../tensor.js";
+import { engine } from "./engine.js";
+
+interface Block {
+  start: number;
+  end: number;
+}
+
+// Scopes fill the arena from its start up; workspaces' blocks, kept from the highest to the lowest, from its end down.
+let top = ARENA_START;
+let isScoped = false;
+const reserved: Block[] = [];
+
+/** A whole number of cache lines. */
+function padded(size: number): number {
+  return size + (-size & 7);
+}
+
+function tensorAt(address: number, size: number, shape: Shape): Tensor {
+  return new Tensor(engine().heap.subarray(address, address + size), shape, undefined, 0, address);
+}
+
+/** Zeros in an ordinary array, inside a scope too. */
+export function allocateOwned(shape: Shape): Tensor {
+  return new Tensor(new Float64Array(checkedSize(shape)), shape);
+}
+
+/** A row-major tensor whose entries are arbitrary. Inside a scope it lives until the scope ends. */
+export function allocate(shape: Shape): Tensor {
+  if (!isScoped) return allocateOwned(shape);
+  const size = checkedSize(shape);
+  const address = top;
+  if (address + size > (reserved.at(-1)?.start ?? ARENA_END)) return allocateOwned(shape);
+  top += padded(size);
+  return tensorAt(address, size, shape);
+}
+
+/**
+ * Runs `body` with every new tensor in the heap, and frees them all when it ends. Only numbers and `keep`'s copies may
+ * leave, and `body` must not run users' code. Scopes nest.
+ */
+export function scoped<Result>(body: () => Result): Result {
+  const [outerTop, wasScoped] = [top, isScoped];
+  isScoped = true;
+  try {
+    return body();
+  } finally {
+    top = outerTop;
+    isScoped = wasScoped;
+  }
+}
+
+/** Tensors in the heap that last, across yields too, until `release`. Call that in a `finally`. */
+export class Workspace {
+  private readonly blocks: Block[] = [];
+
+  /** A row-major tensor of zeros. */
+  zeros(shape: Shape): Tensor {
+    const size = checkedSize(shape);
+    // The highest gap that is large enough: above one of the blocks, or else below them all.
+    let index = 0;
+    let end = ARENA_END;
+    for (; index < reserved.length && end - reserved[index].end < size; index++) end = reserved[index].start;
+    const block = { start: end - padded(size), end };
+    if (block.start < top) return allocateOwned(shape);
+    reserved.splice(index, 0, block);
+    this.blocks.push(block);
+    const tensor = tensorAt(block.start, size, shape);
+    tensor.data.fill(0);
+    return tensor;
+  }
+
+  release(): void {
+    for (const block of this.blocks.splice(0)) reserved.splice(reserved.indexOf(block), 1);
+  }
+}
