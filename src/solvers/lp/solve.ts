@@ -9,6 +9,8 @@ import { readProgram, type SignedProgram } from "./problem/read-program.js";
 import type { LinearProgram, LpBasis, LpOptions, LpProgress, LpResult } from "./problem/types.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
+/** Reading the clock costs as much as a small pivot, so it is read once in this many. */
+const PIVOTS_PER_CLOCK = 8;
 
 function optionsSchema() {
   const isObject = (value: unknown) => typeof value === "object" && value !== null;
@@ -50,9 +52,9 @@ function toResult(program: SignedProgram, solution: Solution, iterations: number
  * proof, which has been checked on the numbers of `problem`.
  */
 export function solveLp(problem: LinearProgram, options?: LpOptions): LpResult {
-  const { tolerance, basis, iterationLimit, timeLimitMs, onProgress }: LpOptions =
-    options === undefined ? {} : readOptions(OPTIONS, options);
-  const budget = new Budget(iterationLimit, timeLimitMs, onProgress);
+  const settings: LpOptions = options === undefined ? {} : readOptions(OPTIONS, options);
+  const { tolerance, basis, onProgress } = settings;
+  const budget = new Budget(settings, onProgress, PIVOTS_PER_CLOCK);
   const program = readProgram(problem);
   const solution = solveProgram(program, basis && readBasis(basis, program), tolerance, budget);
   return toResult(program, solution, budget.iterations);

@@ -1,13 +1,13 @@
 /** Stands in for src/common/budget.ts in WebAssembly, by calling it. */
 declare function isSpent(): bool;
-declare function countPivot(): void;
+declare function countIteration(): void;
 
 export class Budget {
   isSpent(): bool {
     return isSpent();
   }
 
-  countPivot(): void {
-    countPivot();
+  countIteration(): void {
+    countIteration();
   }
 }

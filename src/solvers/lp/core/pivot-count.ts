@@ -15,7 +15,7 @@ export class PivotCount {
 
   add(): void {
     this.left--;
-    this.budget.countPivot();
+    this.budget.countIteration();
   }
 
   isCircling(): boolean {

@@ -24,7 +24,7 @@ class Instance {
   private integers = new Int32Array(0);
 
   constructor(module: WebAssembly.Module) {
-    const budget = { isSpent: () => this.budget.isSpent(), countPivot: () => this.budget.countPivot() };
+    const budget = { isSpent: () => this.budget.isSpent(), countIteration: () => this.budget.countIteration() };
     const outOfMemory = () => {
       throw new RangeError("the linear program and its factors need more than 2 GiB");
     };

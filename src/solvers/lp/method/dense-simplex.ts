@@ -93,7 +93,7 @@ class DenseTableau {
     if (budget.isSpent()) return budget.stopReason;
     if (row < rows) this.pivot(row, column, side);
     else if (!this.improve(column)) return "unbounded";
-    budget.countPivot();
+    budget.countIteration();
     return undefined;
   }
 
