@@ -1,0 +1,4 @@
+export type { ConvexReluReport } from "./fit.js";
+export { ConvexReluNet } from "./net.js";
+export type { ConvexReluOptions, NetworkForm } from "./options.js";
+export type { ReluNetwork } from "./units.js";
