@@ -52,6 +52,8 @@ export interface ModelKind<Options> {
   fitOptions?: v.ObjectEntries;
   /** The states that a model with these options can work with. `loadModel` refuses any other. */
   stateSchema(options: Options): v.GenericSchema;
+  /** Turns the options and state of a version 1 file into today's. They are not yet checked. */
+  fromVersion1?(stored: { options: unknown; state: unknown }): { options: unknown; state: unknown };
 }
 
 /**
