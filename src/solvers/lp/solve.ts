@@ -4,8 +4,8 @@ import { solverOptionEntries } from "../../common/limits.js";
 import { readOptions } from "../../common/options.js";
 import { DEFAULT_TOLERANCE, solveProgram } from "./method/solve-program.js";
 import { readBasis, writeBasis } from "./problem/basis.js";
-import type { Solution } from "./problem/program.js";
-import { readProgram, type SignedProgram } from "./problem/read-program.js";
+import { readProgram, type SignedForm } from "./problem/read-program.js";
+import type { Solution } from "./problem/standard-form.js";
 import type { LinearProgram, LpBasis, LpOptions, LpProgress, LpResult } from "./problem/types.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -27,7 +27,7 @@ function owned(source: Float64Array, start: number, count: number, factor = 1): 
   return copy;
 }
 
-function toResult(program: SignedProgram, solution: Solution, iterations: number): LpResult {
+function toResult(program: SignedForm, solution: Solution, iterations: number): LpResult {
   const { rows, columns, cost, sign, offset } = program;
   const { status, primal, dual, ray } = solution;
   let value = 0;

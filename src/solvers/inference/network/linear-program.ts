@@ -9,7 +9,7 @@ const INFINITY = Number.POSITIVE_INFINITY;
 export type NetworkProgram = Omit<MpsProgram, "name" | "rowNames" | "colNames">;
 
 /**
- * Program (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
+ * StandardForm (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
  * each layer's z. The rows are z ≥ a for each unit; z ≥ negativeSlope·a for each unit, unless that is the bound z ≥ 0;
  * and the domain's. Since Wz ≥ 0, nothing is gained by a z above the activation.
  */

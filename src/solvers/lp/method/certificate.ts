@@ -8,7 +8,7 @@
 
 import { BASIC } from "../core/codes.js";
 import { floats } from "../core/memory.js";
-import type { Program, Solution } from "../problem/program.js";
+import type { Solution, StandardForm } from "../problem/standard-form.js";
 import type { Units } from "./scaling.js";
 
 const { abs, max, min } = Math;
@@ -23,7 +23,7 @@ const FAR = 1e6;
 const RAY_NOISE = [1e-15, 1e-13, 1e-11, 1e-9, 1e-7];
 
 /** Overwrites the rows' part of `vector` with A times the columns' part. Returns the sum of |terms| of each row. */
-function multiply({ rows, columns, starts, indices, values }: Program, vector: Float64Array): Float64Array {
+function multiply({ rows, columns, starts, indices, values }: StandardForm, vector: Float64Array): Float64Array {
   const terms = floats(rows);
   for (let i = 0; i < rows; i++) vector[columns + i] = 0;
   for (let j = 0; j < columns; j++) {
@@ -38,7 +38,7 @@ function multiply({ rows, columns, starts, indices, values }: Program, vector: F
 }
 
 /** Overwrites the columns' part of `vector` with costWeight·c − Aᵀ·(the rows' part). Returns each sum of |terms|. */
-function price({ columns, starts, indices, values, cost }: Program, costWeight: number, vector: Float64Array) {
+function price({ columns, starts, indices, values, cost }: StandardForm, costWeight: number, vector: Float64Array) {
   const terms = floats(columns);
   for (let j = 0; j < columns; j++) {
     let sum = costWeight * cost[j];
@@ -55,7 +55,7 @@ function price({ columns, starts, indices, values, cost }: Program, costWeight: 
 }
 
 /** How far a column must move to rival the terms of one of its rows: its scale at this point, whatever its unit. */
-function reach({ starts, indices, values }: Program, column: number, rowTerms: Float64Array): number {
+function reach({ starts, indices, values }: StandardForm, column: number, rowTerms: Float64Array): number {
   let least = INFINITY;
   for (let k = starts[column]; k < starts[column + 1]; k++) {
     if (rowTerms[indices[k]] > 0) least = min(least, rowTerms[indices[k]] / abs(values[k]));
@@ -64,7 +64,7 @@ function reach({ starts, indices, values }: Program, column: number, rowTerms: F
 }
 
 /** Whether the point is feasible, and whether it and the duals are optimal. Completes both in place. */
-function checkPoint(program: Program, { units, objectiveUnit }: Units, solution: Solution, tolerance: number) {
+function checkPoint(program: StandardForm, { units, objectiveUnit }: Units, solution: Solution, tolerance: number) {
   const { rows, columns, cost, lower, upper } = program;
   const { primal, dual, basis } = solution;
   let objective = 0;
@@ -108,7 +108,7 @@ function checkPoint(program: Program, { units, objectiveUnit }: Units, solution:
 }
 
 /** Whether yᵀr > yᵀA·x for all x and r within their bounds. Completes the ray in place. */
-function provesInfeasible(program: Program, ray: Float64Array): boolean {
+function provesInfeasible(program: StandardForm, ray: Float64Array): boolean {
   const { rows, columns, lower, upper } = program;
   for (let j = columns; j < columns + rows; j++) {
     if (ray[j] > 0 ? lower[j] === -INFINITY : upper[j] === INFINITY) ray[j] = 0;
@@ -127,7 +127,7 @@ function provesInfeasible(program: Program, ray: Float64Array): boolean {
 }
 
 /** Whether the ray lowers the cost and meets no bound. Completes it in place. */
-function provesUnbounded(program: Program, ray: Float64Array): boolean {
+function provesUnbounded(program: StandardForm, ray: Float64Array): boolean {
   const { rows, columns, cost, lower, upper } = program;
   const isBlocked = (j: number) => (ray[j] > 0 ? upper[j] < INFINITY : lower[j] > -INFINITY);
   let slope = 0;
@@ -145,7 +145,7 @@ function provesUnbounded(program: Program, ray: Float64Array): boolean {
 }
 
 /** Whether the ray proves its status. In place, drops its noise and brings its largest entry to 1. */
-function checkRay(program: Program, { units }: Units, ray: Float64Array, isFarkas: boolean): boolean {
+function checkRay(program: StandardForm, { units }: Units, ray: Float64Array, isFarkas: boolean): boolean {
   const first = isFarkas ? program.columns : 0;
   const end = isFarkas ? ray.length : program.columns;
   const scaledSize = (j: number) => abs(isFarkas ? ray[j] * units[j] : ray[j] / units[j]);
@@ -163,7 +163,7 @@ function checkRay(program: Program, { units }: Units, ray: Float64Array, isFarka
 }
 
 /** Whether `solution` proves its status. Moves x into its bounds and recomputes what follows from x and y, in place. */
-export function certify(program: Program, units: Units, solution: Solution, tolerance: number): boolean {
+export function certify(program: StandardForm, units: Units, solution: Solution, tolerance: number): boolean {
   const { isFeasible, isOptimal } = checkPoint(program, units, solution, tolerance);
   const { status, ray } = solution;
   if (ray === undefined) return status === "optimal" && isOptimal;

@@ -5,7 +5,7 @@
 import type { Budget } from "../../../common/budget.js";
 import { AT_LOWER, AT_UPPER, BASIC, FREE } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
-import type { Program, Solution, Status } from "../problem/program.js";
+import type { Solution, StandardForm, Status } from "../problem/standard-form.js";
 import type { Units } from "./scaling.js";
 
 const { abs } = Math;
@@ -34,7 +34,7 @@ function areOrdinary(numbers: Float64Array, count: number): boolean {
   return true;
 }
 
-export function isTiny({ rows, columns, starts, values, cost, lower, upper }: Program): boolean {
+export function isTiny({ rows, columns, starts, values, cost, lower, upper }: StandardForm): boolean {
   return (
     (rows + 1) * (columns + 1) <= MAX_CELLS &&
     areOrdinary(values, starts[columns]) &&
@@ -53,7 +53,7 @@ const names = /* @__PURE__ */ new Int32Array(2 * MAX_CELLS);
 class DenseTableau {
   readonly solution: Solution;
 
-  constructor(private readonly program: Program) {
+  constructor(private readonly program: StandardForm) {
     const { rows, columns, starts, indices, values, cost, lower, upper } = program;
     for (let k = 0; k < rows * columns; k++) cells[k] = 0;
     const primal = floats(columns + rows);
@@ -216,7 +216,7 @@ class DenseTableau {
 }
 
 /** Solves a program that `isTiny`, from the basis of the rows. Checks nothing. */
-export function solveDense(program: Program, budget: Budget): Solution {
+export function solveDense(program: StandardForm, budget: Budget): Solution {
   const tableau = new DenseTableau(program);
   let status: Status | undefined;
   for (let left = 2 * (program.rows + program.columns); left >= 0 && status === undefined; left--) {

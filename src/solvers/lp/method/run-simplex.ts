@@ -4,7 +4,7 @@ import { FREE, INFEASIBLE, UNBOUNDED } from "../core/codes.js";
 import { Job } from "../core/job.js";
 import { floats, integers } from "../core/memory.js";
 import { Simplex } from "../core/simplex.js";
-import type { Program, Solution, Status } from "../problem/program.js";
+import type { Solution, StandardForm, Status } from "../problem/standard-form.js";
 import { solveCompiled } from "./compiled-core.js";
 
 /** By code. */
@@ -15,7 +15,7 @@ const STATUSES: Status[] = ["optimal", "infeasible", "unbounded", "numericalTrou
  * the program's bounds by rounding.
  */
 export function runSimplex(
-  program: Program,
+  program: StandardForm,
   start: Int32Array | undefined,
   tolerance: number,
   budget: Budget,

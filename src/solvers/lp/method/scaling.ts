@@ -1,6 +1,6 @@
 import { AT_LOWER, AT_UPPER } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
-import type { Program, Solution } from "../problem/program.js";
+import type { Solution, StandardForm } from "../problem/standard-form.js";
 
 const { abs, max, min, round } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -38,11 +38,11 @@ export interface Units {
 }
 
 export interface Scaled extends Units {
-  program: Program;
+  program: StandardForm;
 }
 
 /** The entries' orders, with −Infinity for dust; or nothing if all entries are near 1 already. */
-function entryOrders({ rows, columns, starts, indices, values }: Program): Float64Array | undefined {
+function entryOrders({ rows, columns, starts, indices, values }: StandardForm): Float64Array | undefined {
   const orders = floats(starts[columns]);
   let spread = 0;
   for (let k = 0; k < orders.length; k++) {
@@ -66,7 +66,7 @@ function entryOrders({ rows, columns, starts, indices, values }: Program): Float
  * For each variable, log₂ of its unit: the least-squares fit of log|aᵢⱼ| by rowᵢ − columnⱼ (Curtis and Reid, 1972) in at
  * most `passes` sweeps, after which the largest entry of each column is brought to 1.
  */
-function fitOrders(program: Program, passes: number, fit: Float64Array): void {
+function fitOrders(program: StandardForm, passes: number, fit: Float64Array): void {
   const { rows, columns, starts, indices } = program;
   const orders = entryOrders(program);
   if (orders === undefined) return;
@@ -111,7 +111,7 @@ function fitOrders(program: Program, passes: number, fit: Float64Array): void {
 }
 
 /** For each variable, one that stands for its block: the variables that the entries tie to it. */
-function findBlocks({ rows, columns, starts, indices }: Program): Int32Array {
+function findBlocks({ rows, columns, starts, indices }: StandardForm): Int32Array {
   const blocks = integers(columns + rows);
   for (let j = 0; j < blocks.length; j++) blocks[j] = j;
   for (let j = 0; j < columns; j++) {
@@ -133,7 +133,7 @@ function findBlocks({ rows, columns, starts, indices }: Program): Int32Array {
  * The entries leave each block's units open by a common factor. This lowers them where the block's bounds are small on
  * average, and raises them where its costs are small and its bounds all large.
  */
-function shiftBlocks(program: Program, fit: Float64Array): void {
+function shiftBlocks(program: StandardForm, fit: Float64Array): void {
   const { columns, cost, lower, upper } = program;
   const blocks = findBlocks(program);
   const sums = floats(fit.length);
@@ -162,7 +162,7 @@ function shiftBlocks(program: Program, fit: Float64Array): void {
 }
 
 /** The mean order of the scaled costs that are not zero, raised if the largest is far above it. */
-function costOrder({ cost, columns }: Program, units: Float64Array): number {
+function costOrder({ cost, columns }: StandardForm, units: Float64Array): number {
   let sum = 0;
   let count = 0;
   let largest = -INFINITY;
@@ -180,7 +180,11 @@ function costOrder({ cost, columns }: Program, units: Float64Array): number {
  * Drops, in place, each bound that is `looseness` times as far out as both 1 and the least bound, unless `basis` rests
  * on it. Such a bound usually stands for infinity, and a variable that rested there would swamp every sum.
  */
-export function dropLooseBounds({ lower, upper }: Program, looseness: number, basis: Int32Array | undefined): void {
+export function dropLooseBounds(
+  { lower, upper }: StandardForm,
+  looseness: number,
+  basis: Int32Array | undefined,
+): void {
   let least = INFINITY;
   for (let j = 0; j < lower.length; j++) {
     if (lower[j] !== 0 && abs(lower[j]) < least) least = abs(lower[j]);
@@ -200,7 +204,7 @@ function scaledBounds(bounds: Float64Array, units: Float64Array): Float64Array {
   return scaled;
 }
 
-function scaledValues({ columns, starts, indices, values }: Program, units: Float64Array): Float64Array {
+function scaledValues({ columns, starts, indices, values }: StandardForm, units: Float64Array): Float64Array {
   const scaled = floats(starts[columns]);
   for (let j = 0; j < columns; j++) {
     const unit = units[j];
@@ -211,7 +215,7 @@ function scaledValues({ columns, starts, indices, values }: Program, units: Floa
 }
 
 /** Scales `program` with at most `passes` sweeps. */
-export function scale(program: Program, passes: number): Scaled {
+export function scale(program: StandardForm, passes: number): Scaled {
   const { rows, columns, starts, indices } = program;
   const units = floats(rows + columns);
   if (passes > 0) fitOrders(program, passes, units);

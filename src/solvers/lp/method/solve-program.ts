@@ -2,7 +2,7 @@ import { Budget } from "../../../common/budget.js";
 import { AT_LOWER } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
 import { solvePresolved } from "../presolve/presolve.js";
-import type { Program, Solution } from "../problem/program.js";
+import type { Solution, StandardForm } from "../problem/standard-form.js";
 import { certify } from "./certificate.js";
 import { isTiny, plainUnits, solveDense } from "./dense-simplex.js";
 import { runSimplex } from "./run-simplex.js";
@@ -34,7 +34,7 @@ const ATTEMPTS: Attempt[] = [
   { scalingPasses: 1, looseness: INFINITY, strictness: 1e-3, resumes: false },
 ];
 
-function hasCrossedBounds({ rows, columns, lower, upper }: Program): boolean {
+function hasCrossedBounds({ rows, columns, lower, upper }: StandardForm): boolean {
   for (let j = 0; j < rows + columns; j++) if (lower[j] > upper[j]) return true;
   return false;
 }
@@ -44,7 +44,7 @@ function hasCrossedBounds({ rows, columns, lower, upper }: Program): boolean {
  * and "unbounded" have been checked against `program`. The arrays of the result are scratch arrays (see memory.ts).
  */
 export function solveProgram(
-  program: Program,
+  program: StandardForm,
   start?: Int32Array,
   tolerance = DEFAULT_TOLERANCE,
   budget = new Budget(),
@@ -61,7 +61,12 @@ export function solveProgram(
   return solveSparse(program, start, tolerance, budget);
 }
 
-function solveSparse(program: Program, start: Int32Array | undefined, tolerance: number, budget: Budget): Solution {
+function solveSparse(
+  program: StandardForm,
+  start: Int32Array | undefined,
+  tolerance: number,
+  budget: Budget,
+): Solution {
   let basis = start;
   let best: Solution | undefined;
   for (let tried = 0; ; tried++) {
@@ -69,7 +74,8 @@ function solveSparse(program: Program, start: Int32Array | undefined, tolerance:
     const scaled = scale(program, scalingPasses);
     dropLooseBounds(scaled.program, looseness, basis);
     const working = strictness * Math.min(tolerance, DEFAULT_TOLERANCE);
-    const solve = (part: Program) => runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
+    const solve = (part: StandardForm) =>
+      runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
     const presolves = basis === undefined && program.rows >= PRESOLVE_ROWS;
     const solution = presolves ? solvePresolved(scaled.program, solve) : solve(scaled.program);
     unscale(solution, scaled);

@@ -1,7 +1,7 @@
 /** Writes MPS text that this reader and others take for the same program. */
 import { outOfRange } from "../../../common/errors.js";
-import type { Program } from "../problem/program.js";
-import { readProgram, type SignedProgram } from "../problem/read-program.js";
+import { readProgram, type SignedForm } from "../problem/read-program.js";
+import type { StandardForm } from "../problem/standard-form.js";
 import type { LinearProgram } from "../problem/types.js";
 import { claimName, fitsFixedFormat, readNames, readTitle, withoutSpaces } from "./names.js";
 import { FIXED_NAME_WIDTH, FIXED_NUMBER_WIDTH, INFINITE_BOUND } from "./syntax.js";
@@ -13,7 +13,7 @@ const NO_LIMIT = 1e30;
 /** Joining lines in blocks lets their many small strings die young, which spares the garbage collector. */
 const BLOCK_LINES = 500;
 
-interface Named extends SignedProgram {
+interface Named extends SignedForm {
   name: string;
   rowNames: string[];
   colNames: string[];
@@ -57,7 +57,7 @@ class Fixed implements Layout {
   }
 }
 
-function checkBounds({ columns, lower, upper }: Program): void {
+function checkBounds({ columns, lower, upper }: StandardForm): void {
   const place = (k: number, side: string): string => (k < columns ? `col${side}[${k}]` : `row${side}[${k - columns}]`);
   const isMisread = (bound: number): boolean => abs(bound) >= INFINITE_BOUND && abs(bound) !== INFINITY;
   const expected = `null, or a size below ${INFINITE_BOUND.toExponential()}, from which on MPS means no bound`;

@@ -1,5 +1,5 @@
 import { floats, grownFloats, grownIntegers, integers } from "../core/memory.js";
-import type { Program } from "../problem/program.js";
+import type { StandardForm } from "../problem/standard-form.js";
 
 /**
  * A sparse matrix that gains and loses entries in constant time. Its lines are numbered as a program's variables are:
@@ -17,7 +17,7 @@ export class LinkedMatrix {
   values: Float64Array;
   private used = 1;
 
-  constructor({ rows, columns, starts, indices, values }: Program) {
+  constructor({ rows, columns, starts, indices, values }: StandardForm) {
     const size = starts[columns] + rows + 1;
     this.heads = integers(columns + rows);
     this.counts = integers(columns + rows);

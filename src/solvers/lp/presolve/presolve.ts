@@ -1,6 +1,6 @@
 import { AT_LOWER, BASIC } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
-import type { Program, Solution } from "../problem/program.js";
+import type { Solution, StandardForm } from "../problem/standard-form.js";
 import { findContradiction } from "./propagation.js";
 import type { Reducer } from "./reducer.js";
 import { Rules } from "./rules.js";
@@ -9,7 +9,7 @@ import { Rules } from "./rules.js";
 const PROPAGATION_ROWS = 1000;
 
 /** What is left of a program, and the variable of the whole program for each of its own. */
-function remainder({ matrix, isRemoved, cost, lower, upper }: Reducer): [Program, Int32Array] {
+function remainder({ matrix, isRemoved, cost, lower, upper }: Reducer): [StandardForm, Int32Array] {
   const { heads, counts, next, crossing, values } = matrix;
   const origins = integers(isRemoved.length);
   const places = integers(isRemoved.length);
@@ -23,7 +23,7 @@ function remainder({ matrix, isRemoved, cost, lower, upper }: Reducer): [Program
     if (j < cost.length) columns++;
     else entries += counts[j];
   }
-  const program: Program = {
+  const program: StandardForm = {
     rows: variables - columns,
     columns,
     starts: integers(columns + 1),
@@ -50,7 +50,7 @@ function remainder({ matrix, isRemoved, cost, lower, upper }: Reducer): [Program
 
 /** Farkas multipliers as the duals of a program without costs, resting wherever their signs say. */
 function asDuals(
-  { rows, columns, starts, indices, values }: Program,
+  { rows, columns, starts, indices, values }: StandardForm,
   solution: Solution,
   dual: Float64Array,
 ): Solution {
@@ -63,7 +63,7 @@ function asDuals(
 }
 
 /** Reduces a scaled program, has `solve` solve what is left, and extends its solution, basis and ray to the whole. */
-export function solvePresolved(program: Program, solve: (program: Program) => Solution): Solution {
+export function solvePresolved(program: StandardForm, solve: (program: StandardForm) => Solution): Solution {
   const variables = program.rows + program.columns;
   const rules = new Rules(program);
   const { reducer } = rules;

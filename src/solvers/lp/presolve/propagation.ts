@@ -1,7 +1,7 @@
 import { AT_LOWER } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
 import { Lines } from "../core/sparse.js";
-import type { Program, Solution } from "../problem/program.js";
+import type { Solution, StandardForm } from "../problem/standard-form.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const PASSES = 2;
@@ -12,10 +12,10 @@ const CLEAR = 1e-4;
  * Lets each row tighten its columns' bounds. If some row then cannot be met, the rows behind the bounds that it used add
  * up to Farkas multipliers. The simplex method can take thousands of pivots to come upon the same contradiction.
  */
-export function findContradiction(program: Program): Solution | undefined {
+export function findContradiction(program: StandardForm): Solution | undefined {
   const { rows, columns } = program;
   const byRows = new Lines(rows, 0);
-  byRows.transpose(program as Program & Lines, columns, rows);
+  byRows.transpose(program as StandardForm & Lines, columns, rows);
   const { starts, indices, values } = byRows;
   const lower = program.lower.slice();
   const upper = program.upper.slice();

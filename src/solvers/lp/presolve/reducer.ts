@@ -1,10 +1,10 @@
 /**
- * The steps that shrink a program, each beside the step that takes a solution back. As in `Program`, row i is known by
+ * The steps that shrink a program, each beside the step that takes a solution back. As in `StandardForm`, row i is known by
  * its variable, `columns` + i.
  */
 import { AT_LOWER, AT_UPPER, BASIC, FREE } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
-import type { Program, Solution } from "../problem/program.js";
+import type { Solution, StandardForm } from "../problem/standard-form.js";
 import { LinkedMatrix } from "./linked-matrix.js";
 
 const { abs, max, min, sign } = Math;
@@ -41,7 +41,7 @@ export class Reducer {
   /** By row: its multiple of the row that is being substituted. */
   private readonly multiples: Float64Array;
 
-  constructor(program: Program) {
+  constructor(program: StandardForm) {
     const variables = program.rows + program.columns;
     this.matrix = new LinkedMatrix(program);
     this.cost = program.cost.slice();

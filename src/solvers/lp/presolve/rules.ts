@@ -1,7 +1,7 @@
 /** Finds where a program can be reduced (Andersen and Andersen, 1995). The program must be scaled. */
 import { AT_LOWER, AT_UPPER, FREE } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
-import type { Program } from "../problem/program.js";
+import type { StandardForm } from "../problem/standard-form.js";
 import { Reducer } from "./reducer.js";
 
 const { abs, max } = Math;
@@ -32,7 +32,7 @@ export class Rules {
   /** The entries that substitutions may still visit, which keeps the time linear. */
   private allowance: number;
 
-  constructor(private readonly program: Program) {
+  constructor(private readonly program: StandardForm) {
     const variables = program.rows + program.columns;
     this.reducer = new Reducer(program);
     this.sums = floats(2 * variables);

@@ -2,8 +2,8 @@
 import { wrongType } from "../../../common/errors.js";
 import { AT_UPPER, FREE } from "../core/codes.js";
 import { integers } from "../core/memory.js";
-import type { Program } from "./program.js";
 import { notOneOf } from "./read-program.js";
+import type { StandardForm } from "./standard-form.js";
 import type { BasisStatus, LpBasis } from "./types.js";
 
 /** By code, from AT_UPPER on. */
@@ -20,7 +20,7 @@ function readStatuses(statuses: unknown, name: string, most: number, codes: Int3
 }
 
 /** Rows that `basis` does not reach start in the basis, and such columns outside it. */
-export function readBasis(basis: LpBasis, { rows, columns }: Program): Int32Array {
+export function readBasis(basis: LpBasis, { rows, columns }: StandardForm): Int32Array {
   const codes = integers(columns + rows);
   for (let j = 0; j < columns; j++) codes[j] = FREE;
   readStatuses(basis.columns, "options.basis.columns", columns, codes, 0);
@@ -28,7 +28,7 @@ export function readBasis(basis: LpBasis, { rows, columns }: Program): Int32Arra
   return codes;
 }
 
-export function writeBasis(codes: Int32Array, { rows, columns }: Program): LpBasis {
+export function writeBasis(codes: Int32Array, { rows, columns }: StandardForm): LpBasis {
   const words = (start: number, count: number): BasisStatus[] => {
     const list = new Array<BasisStatus>(count);
     for (let k = 0; k < count; k++) list[k] = WORDS[codes[start + k] - AT_UPPER];

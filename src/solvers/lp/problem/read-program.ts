@@ -4,7 +4,7 @@ import { badNumber, checkCount, outOfRange, wrongType } from "../../../common/er
 import { copyBounds, readMatrix, vectorEntries } from "../../../tensor/arguments.js";
 import { floats, integers } from "../core/memory.js";
 import { Lines } from "../core/sparse.js";
-import type { Compressed, Program } from "./program.js";
+import type { Compressed, StandardForm } from "./standard-form.js";
 import type { LinearProgram, SparseMatrix } from "./types.js";
 
 const { isFinite: isFiniteNumber, isInteger } = Number;
@@ -16,7 +16,7 @@ const FIELDS = "sense c offset A rowLower rowUpper colLower colUpper name rowNam
 const KNOWN_FIELDS = /* @__PURE__ */ new Set(/* @__PURE__ */ FIELDS.split(" "));
 
 /** The caller's program as a minimisation: its objective is `sign`·(cost·x) + `offset`. */
-export interface SignedProgram extends Program {
+export interface SignedForm extends StandardForm {
   sign: 1 | -1;
   offset: number;
 }
@@ -139,7 +139,7 @@ function isSparse(A: unknown): A is SparseMatrix {
 }
 
 /** A checked copy of `problem`, in scratch arrays (see memory.ts). */
-export function readProgram(problem: LinearProgram): SignedProgram {
+export function readProgram(problem: LinearProgram): SignedForm {
   if (typeof problem !== "object" || problem === null || Array.isArray(problem) || ArrayBuffer.isView(problem)) {
     throw wrongType("problem", problem, "an object with c, A and bounds");
   }

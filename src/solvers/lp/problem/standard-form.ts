@@ -11,7 +11,7 @@ export interface Compressed {
  * min cost·x subject to A·x − r = 0 and lower ≤ (x, r) ≤ upper, with A by columns and without zeros or repeats.
  * The variables are the columns x and then the row activities r, which are called logicals.
  */
-export interface Program extends Compressed {
+export interface StandardForm extends Compressed {
   rows: number;
   columns: number;
   cost: Float64Array;
