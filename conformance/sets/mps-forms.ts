@@ -1,16 +1,21 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseMps } from "convexnet";
+import { parseMps, solveLp } from "convexnet";
 import { type Case, readJson } from "../case.js";
 import { type Answer, answerFaults } from "../lp-answer.js";
 
 type Form = Answer & { file: string; refuse?: true; line?: number };
 
+/** A file with integer columns is read, and must be refused by `solveLp`. Any other is refused at its line. */
 function refusalFaults(text: string, line: number | undefined): string[] {
+  let hasIntegers = false;
   try {
-    parseMps(text);
+    const program = parseMps(text);
+    hasIntegers = program.integers.length > 0;
+    solveLp(program);
     return ["the file was read; expected a refusal"];
   } catch (error) {
+    if (hasIntegers) return /solveMip/.test(String(error)) ? [] : [`${error}; expected it to name solveMip`];
     const namesLine = new RegExp(`\\bline ${line ?? "\\d+"}\\b`).test(String(error));
     return namesLine ? [] : [`${error}; expected it to name line ${line}`];
   }

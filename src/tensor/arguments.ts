@@ -133,33 +133,6 @@ export function readVector(value: unknown, name: string, length?: number): Float
   return new Float64Array(finiteEntries(value, name, length));
 }
 
-/** A vector of bounds, in which `null` and either infinity stand for `unbounded`. */
-export function readBounds(value: unknown, name: string, length: number | undefined, unbounded: number): Float64Array {
-  const entries = vectorEntries(value, name);
-  const bounds = new Float64Array(length ?? entries.length);
-  copyBounds(entries, name, bounds.length, unbounded, bounds, 0);
-  return bounds;
-}
-
-/** `readBounds`, into `out` from index `start` on. */
-export function copyBounds(
-  value: unknown,
-  name: string,
-  length: number,
-  unbounded: number,
-  out: Float64Array,
-  start: number,
-): void {
-  const entries: ArrayLike<number | null> = vectorEntries(value, name);
-  checkCount(name, entries.length, length, "value");
-  for (let i = 0; i < length; i++) {
-    const bound = entries[i];
-    if (isFiniteNumber(bound)) out[start + i] = bound as number;
-    else if (bound === null || bound === unbounded || bound === -unbounded) out[start + i] = unbounded;
-    else throw badNumber(`${name}[${i}]`, bound, "a number, or null for no bound");
-  }
-}
-
 /** Rows of numbers that stay in the caller's storage, so that a large table of bytes stays bytes. */
 export class Table {
   constructor(

@@ -1,5 +1,5 @@
 import { concat, ones, randn, reshape, slice, tensor, transpose, zeros } from "convexnet";
-import { openSequences, readBounds, readMatrix, readVector } from "../../src/tensor/arguments.js";
+import { openSequences, readMatrix, readVector } from "../../src/tensor/arguments.js";
 
 const ROWS = [
   [1, 2, 3],
@@ -46,16 +46,6 @@ test("a reader's result is a copy", () => {
 test("sequences may differ in length", () => {
   const table = openSequences([[1], [], [2, 3]], "sequences");
   expect([0, 1, 2].map((row) => table.rowLength(row))).toEqual([1, 0, 2]);
-});
-
-test("null and either infinity mean no bound, and NaN is refused", () => {
-  expect([...readBounds([null, Infinity, -Infinity, 2], "upper", 4, Infinity)]).toEqual([
-    Infinity,
-    Infinity,
-    Infinity,
-    2,
-  ]);
-  expect(() => readBounds([NaN], "upper", 1, Infinity)).toThrow("upper[0] is NaN");
 });
 
 test("a shape past the limit is refused before anything is allocated", () => {

@@ -4,7 +4,8 @@ import { badNumber, outOfRange, wrongType } from "../../common/errors.js";
 import { readOptions } from "../../common/options.js";
 import { Polytope } from "../../solvers/inference/search/polytope.js";
 import type { Bounds } from "../../solvers/lp/problem/types.js";
-import { type Matrix, readBounds, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
+import { type Matrix, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
+import { readBounds } from "../../tensor/bounds.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';

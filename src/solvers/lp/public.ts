@@ -1,5 +1,6 @@
 export { formatMps } from "./mps/format.js";
-export { type MpsProgram, parseMps } from "./mps/parse.js";
+export { parseMps } from "./mps/parse.js";
+export type { MpsOptions, MpsProgram } from "./mps/types.js";
 export type {
   BasisStatus,
   Bounds,

@@ -56,6 +56,12 @@ export function solveLp(problem: LinearProgram, options?: LpOptions): LpResult {
   const { tolerance, basis, onProgress } = settings;
   const budget = new Budget(settings, onProgress, PIVOTS_PER_CLOCK);
   const program = readProgram(problem);
+  const { length } = program.integers;
+  if (length > 0) {
+    throw new RangeError(
+      `integers lists ${length} of the columns; expected none. Call solveMip, or pass integers: [] for the relaxation`,
+    );
+  }
   const solution = solveProgram(program, basis && readBasis(basis, program), tolerance, budget);
   return toResult(program, solution, budget.iterations);
 }

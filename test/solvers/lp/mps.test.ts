@@ -15,15 +15,16 @@ beforeAll(async () => {
 });
 
 /** The numbers of a program, as plain arrays. */
-function numbersOf({ sense, offset, c, A, rowLower, rowUpper, colLower, colUpper }) {
-  const lists = [c, A.starts, A.indices, A.values, rowLower, rowUpper, colLower, colUpper];
+function numbersOf({ sense, offset, c, A, rowLower, rowUpper, colLower, colUpper, integers }) {
+  const lists = [c, A.starts, A.indices, A.values, rowLower, rowUpper, colLower, colUpper, integers];
   return [sense, offset + 0, ...lists.map((list) => Array.from(list, (value) => value + 0))];
 }
 
 function readByHighs(data) {
   return highs.withModel({ format: "mps", data }, (model) => {
-    const { sense, colCost, matrix, ...rest } = model.getModel();
-    return numbersOf({ ...rest, sense: sense === 1 ? "min" : "max", c: colCost, A: matrix });
+    const { sense, colCost, matrix, integrality = [], ...rest } = model.getModel();
+    const integers = [...integrality.keys()].filter((j) => integrality[j] === 1);
+    return numbersOf({ ...rest, sense: sense === 1 ? "min" : "max", c: colCost, A: matrix, integers });
   });
 }
 
@@ -40,8 +41,38 @@ describe("parseMps", () => {
     expect(readByHighs(formatMps(program))).toEqual(numbersOf(program));
   });
 
-  test.each(forms.filter((form) => form.refuse))("$file is refused at line $line", ({ file, line }) => {
+  const integerFiles = ["refuse-integer-marker.mps", "refuse-binary-bound.mps"];
+  const malformed = forms.filter((form) => form.refuse && !integerFiles.includes(form.file));
+
+  test.each(malformed)("$file is refused at line $line", ({ file, line }) => {
     expect(() => parseMps(read(file))).toThrow(`line ${line}:`);
+  });
+
+  test.each(integerFiles)("%s is read with its integer column, which solveLp refuses", (file) => {
+    const program = parseMps(read(file));
+    expect(program.integers).toEqual([1]);
+    expect(numbersOf(program)).toEqual(readByHighs(read(file)));
+    expect(parseMps(formatMps(program))).toEqual(program);
+    expect(() => solveLp(program)).toThrow(/integers lists 1 .*solveMip/);
+    expect(solveLp({ ...program, integers: [] }).status).toBe("optimal");
+  });
+
+  const marked = " m 'MARKER' 'INTORG'\n x obj 1 r 2\n m 'MARKER' 'INTEND'";
+  test.each([
+    [marked, "", 0, 1],
+    [marked, " LO b x 0\n", 0, Infinity],
+    [marked, " UP b x 7\n", 0, 7],
+    [marked, " MI b x\n", -Infinity, Infinity],
+    [marked, " PL b x\n", 0, Infinity],
+    [undefined, " BV b x\n", 0, 1],
+    [undefined, " BV b x 1\n", 0, 1],
+    [undefined, " LI b x -2\n", -2, Infinity],
+    [undefined, " UI b x 9\n", 0, 9],
+  ])("an integer column has the bounds that highs gives it, case %#", (columns, bounds, lower, upper) => {
+    const text = file({ head: "NAME a\n", columns, tail: `RHS\nBOUNDS\n${bounds}` });
+    const program = parseMps(text);
+    expect([program.integers, program.colLower[0], program.colUpper[0]]).toEqual([[0], lower, upper]);
+    expect(numbersOf(program)).toEqual(readByHighs(text));
   });
 
   test.each([
@@ -64,10 +95,36 @@ describe("parseMps", () => {
     expect(parseMps(text)).toMatchObject({ name: "TWO MILLS", colNames: ["MILL A", "MILL B"] });
   });
 
-  test("OBJNAME picks the objective, and PuLP's comment gives the sense", () => {
+  test("OBJNAME picks the objective", () => {
     expect([...parseMps(`OBJNAME\n COST\n${read("several-n-rows.mps")}`).c]).toEqual([9, 1]);
-    expect(parseMps(file({ head: "*SENSE:Maximize\n" })).sense).toBe("max");
-    expect(parseMps(file({ head: "*SENSE:Minimize\n" })).sense).toBe("min");
+  });
+
+  const pulp = (cost, entry, head = "*SENSE:Maximize\n") => file({ head, columns: ` x r ${entry}\n x obj ${cost}` });
+  test.each([
+    ["PuLP 3", pulp("3.000000000000e+00", "1.000000000000e-10"), "max", 3],
+    ["PuLP 3, with small numbers", pulp("3.000000000000e-01", "1.000000000000e-02"), "max", 0.3],
+    ["PuLP 4", pulp("-3.000000000000e0", "1.000000000000e-10"), "max", 3],
+    ["PuLP 4, with small numbers", pulp("-3.000000000000e-1", "1.000000000000e-2"), "max", 0.3],
+    ["PuLP 4, minimising", pulp("3.000000000000e0", "1", "*SENSE:Minimize\n"), "min", 3],
+    ["a file with OBJSENSE too", pulp("3.000000000000e0", "1", "*SENSE:Maximize\nOBJSENSE\n MAX\n"), "max", 3],
+  ])("%s gives the objective that its user wrote", (_, text, sense, cost) => {
+    expect(parseMps(text)).toMatchObject({ sense, c: Float64Array.of(cost) });
+  });
+
+  test.each([pulp("3", "1"), pulp("3.000000000000e-10", "1"), pulp("3.000000000000e0", "1.000000000000e+00")])(
+    "a sense that is in doubt must be given, case %#",
+    (text) => {
+      expect(() => parseMps(text)).toThrow(/line 1: .*sense: "max"/);
+      for (const sense of ["min", "max"] as const) {
+        const program = parseMps(text, { sense });
+        expect([program.sense, program.c[0] > 0]).toEqual([sense, true]);
+      }
+    },
+  );
+
+  test("the options are checked, and an index from map is none", () => {
+    expect(() => parseMps(file({}), { sense: "up" as never })).toThrow(/options.sense/);
+    expect([file({}), file({})].map(parseMps as never)).toHaveLength(2);
   });
 
   test.each([
@@ -84,6 +141,9 @@ describe("parseMps", () => {
     [{ tail: "BOUNDS\n LO b x 1e30\n" }, /line 7: .*finite/],
     [{ tail: "BOUNDS\n UP b x 1\n UP b x 2\n" }, /line 8: .*earlier bound 1/],
     [{ tail: "BOUNDS\n SC b x 1\n" }, /line 7: .*semi-continuous/],
+    [{ columns: " m 'MARKER' 'SOSORG'" }, /line 5: .*'INTORG'/],
+    [{ columns: " x r 1\n m 'MARKER' 'INTORG'\n x obj 1" }, /line 7: .*one side/],
+    [{ tail: "BOUNDS\n UI b x -1\n" }, /line 7: .*negative upper/],
     [{ tail: "QCMATRIX r\n x x 1\n" }, /line 6: .*QCMATRIX/],
     [{ tail: "SOS\n" }, /line 6: .*SOS/],
     [{ tail: "ENDATA\nNAME q\nQSECTION\n" }, /line 8: .*QSECTION/],
@@ -133,7 +193,7 @@ describe("parseMps", () => {
       }
       accepted++;
       const canBeMet = [...program.rowLower, ...program.colLower].every((bound) => bound < Infinity);
-      return canBeMet && !Number.isNaN(solveLp(program).objective);
+      return canBeMet && !Number.isNaN(solveLp({ ...program, integers: [] }).objective);
     });
     fc.assert(property, { seed: 1, numRuns: 3000 });
     expect(accepted).toBeGreaterThan(100);
@@ -176,6 +236,7 @@ describe("formatMps", () => {
       offset: number,
       c: list(number, n),
       A: list(list(number, n), m),
+      integers: fc.subarray([...Array(n).keys()]),
       rows: list(interval, m),
       columns: list(interval, n),
       rowNames: fc.option(list(word, m), { nil: undefined, freq: 3 }),
@@ -235,7 +296,9 @@ describe("formatMps", () => {
     [{ colNames: ["x"] }, /colNames has 1 name/],
     [{ name: "a\nROWS" }, /name is/],
     [{ rowLower: [2], rowUpper: [1] }, /rowUpper\[0\] is 1; .* from 2/],
-    [{ colUpper: [1, 1e20] }, /colUpper\[1\]/],
+    [{ colLower: [1, 1e20] }, /colLower\[1\]/],
+    [{ integers: [2] }, /integers\[0\] is 2/],
+    [{ integers: [1, 1] }, /integers has 1 twice/],
     [{ rowLower: [-9e19], rowUpper: [9e19] }, /rowUpper\[0\]/],
     [{ c: [1, Number.NaN] }, /c\[1\] is NaN/],
   ])("refuses %j", (change, message) => {

@@ -1,15 +1,15 @@
 import type { Tensor } from "../../../tensor/tensor.js";
-import type { MpsProgram } from "../../lp/mps/parse.js";
+import type { MpsProgram } from "../../lp/mps/types.js";
 import type { Polytope } from "../search/polytope.js";
 import type { Layer } from "./layers.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 
 /** A linear program that `solveLp` and `formatMps` take, with every part present and ±Infinity for no bound. */
-export type NetworkProgram = Omit<MpsProgram, "name" | "rowNames" | "colNames">;
+export type NetworkProgram = Omit<MpsProgram, "name" | "integers" | "rowNames" | "colNames">;
 
 /**
- * StandardForm (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
+ * Program (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
  * each layer's z. The rows are z ≥ a for each unit; z ≥ negativeSlope·a for each unit, unless that is the bound z ≥ 0;
  * and the domain's. Since Wz ≥ 0, nothing is gained by a z above the activation.
  */

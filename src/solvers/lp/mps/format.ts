@@ -1,10 +1,19 @@
 /** Writes MPS text that this reader and others take for the same program. */
 import { outOfRange } from "../../../common/errors.js";
+import { INFINITE_BOUND } from "../../../tensor/bounds.js";
 import { readProgram, type SignedForm } from "../problem/read-program.js";
 import type { StandardForm } from "../problem/standard-form.js";
 import type { LinearProgram } from "../problem/types.js";
 import { claimName, fitsFixedFormat, readNames, readTitle, withoutSpaces } from "./names.js";
-import { FIXED_NAME_WIDTH, FIXED_NUMBER_WIDTH, INFINITE_BOUND } from "./syntax.js";
+import {
+  CLOSES_INTEGERS,
+  FIXED_NAME_WIDTH,
+  FIXED_NUMBER_WIDTH,
+  FREE_MARK,
+  MARKER,
+  NO_NAME,
+  OPENS_INTEGERS,
+} from "./syntax.js";
 
 const { abs } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -12,21 +21,26 @@ const INFINITY = Number.POSITIVE_INFINITY;
 const NO_LIMIT = 1e30;
 /** Joining lines in blocks lets their many small strings die young, which spares the garbage collector. */
 const BLOCK_LINES = 500;
+/** After the first word of the NAME line, Clp takes these to announce another format. */
+const ANNOUNCES_FORMAT = / .*(FREE|VALUES|IEEE)/;
 
 interface Named extends SignedForm {
   name: string;
   rowNames: string[];
   colNames: string[];
+  isInteger: Uint8Array;
 }
 
 /** How one format writes a line of data, with its line end. */
 interface Layout {
+  title(name: string): string;
   row(type: string, name: string): string;
   entry(owner: string, name: string, value: number): string;
   bound(type: string, set: string, name: string, value?: number): string;
 }
 
 const FREE: Layout = {
+  title: (name) => (name || NO_NAME) + FREE_MARK,
   row: (type, name) => ` ${type} ${name}\n`,
   entry: (owner, name, value) => ` ${owner} ${name} ${value}\n`,
   bound: (type, set, name, value) => ` ${type} ${set} ${name}${value === undefined ? "" : ` ${value}`}\n`,
@@ -35,6 +49,11 @@ const FREE: Layout = {
 /** Fixed format, which notes whether every number has fitted its field. */
 class Fixed implements Layout {
   fits = true;
+
+  title(name: string): string {
+    this.fits &&= !ANNOUNCES_FORMAT.test(name);
+    return name;
+  }
 
   row(type: string, name: string): string {
     return ` ${type}  ${name}\n`;
@@ -45,6 +64,8 @@ class Fixed implements Layout {
   }
 
   bound(type: string, set: string, name: string, value?: number): string {
+    // In fixed format, HiGHS makes an integer column with no upper bound binary.
+    this.fits &&= type !== "PL";
     const number = value === undefined ? "" : this.spell(value);
     return `${` ${type} ${set.padEnd(FIXED_NAME_WIDTH)}  ${name.padEnd(FIXED_NAME_WIDTH)}  ${number}`.trimEnd()}\n`;
   }
@@ -57,16 +78,11 @@ class Fixed implements Layout {
   }
 }
 
-function checkBounds({ columns, lower, upper }: StandardForm): void {
-  const place = (k: number, side: string): string => (k < columns ? `col${side}[${k}]` : `row${side}[${k - columns}]`);
-  const isMisread = (bound: number): boolean => abs(bound) >= INFINITE_BOUND && abs(bound) !== INFINITY;
-  const expected = `null, or a size below ${INFINITE_BOUND.toExponential()}, from which on MPS means no bound`;
-  for (let k = 0; k < lower.length; k++) {
-    if (isMisread(lower[k])) throw outOfRange(place(k, "Lower"), lower[k], expected);
-    if (isMisread(upper[k])) throw outOfRange(place(k, "Upper"), upper[k], expected);
-    if (k >= columns && (lower[k] > upper[k] || isMisread(upper[k] - lower[k]))) {
-      throw outOfRange(place(k, "Upper"), upper[k], `a range that MPS can hold, upwards from ${lower[k]}`);
-    }
+function checkRanges({ rows, columns, lower, upper }: StandardForm): void {
+  for (let k = columns; k < columns + rows; k++) {
+    const width = upper[k] - lower[k];
+    if (width >= 0 && (width < INFINITE_BOUND || width === INFINITY)) continue;
+    throw outOfRange(`rowUpper[${k - columns}]`, upper[k], `a range that MPS can hold, upwards from ${lower[k]}`);
   }
 }
 
@@ -88,15 +104,22 @@ function rowOf(lower: number, upper: number): { type: string; rhs: number; range
   return { type: "L", rhs: upper, range: rangeBetween(upper, lower) };
 }
 
+/** A marker's line, in the columns of fixed format, which suit free format too. */
+function markerLine(opens: boolean): string {
+  return `    MARKER    ${MARKER}                 ${opens ? OPENS_INTEGERS : CLOSES_INTEGERS}\n`;
+}
+
 function columnLines(program: Named, objective: string, layout: Layout): string {
-  const { columns, sign, cost, starts, indices, values, rowNames, colNames } = program;
+  const { columns, sign, cost, starts, indices, values, rowNames, colNames, isInteger } = program;
   const blocks: string[] = [];
   let lines: string[] = [];
   for (let j = 0; j < columns; j++) {
     const name = colNames[j];
+    if (isInteger[j] && !isInteger[j - 1]) lines.push(markerLine(true));
     // A column exists only by having a line.
     if (cost[j] !== 0 || starts[j] === starts[j + 1]) lines.push(layout.entry(name, objective, sign * cost[j]));
     for (let k = starts[j]; k < starts[j + 1]; k++) lines.push(layout.entry(name, rowNames[indices[k]], values[k]));
+    if (isInteger[j] && !isInteger[j + 1]) lines.push(markerLine(false));
     if (lines.length < BLOCK_LINES) continue;
     blocks.push(lines.join(""));
     lines = [];
@@ -104,7 +127,7 @@ function columnLines(program: Named, objective: string, layout: Layout): string 
   return blocks.concat(lines).join("");
 }
 
-function boundLines({ lower, upper, colNames }: Named, layout: Layout): string {
+function boundLines({ lower, upper, colNames, isInteger }: Named, layout: Layout): string {
   let set: string | undefined;
   let text = "";
   const add = (type: string, j: number, value?: number): void => {
@@ -114,10 +137,12 @@ function boundLines({ lower, upper, colNames }: Named, layout: Layout): string {
   };
   for (let j = 0; j < colNames.length; j++) {
     if (lower[j] === upper[j]) add("FX", j, lower[j]);
-    else if (lower[j] === -INFINITY) add(upper[j] === INFINITY ? "FR" : "MI", j);
+    else if (lower[j] === -INFINITY) add(upper[j] === INFINITY && !isInteger[j] ? "FR" : "MI", j);
     // Some readers drop the default lower bound under a negative upper one.
     else if (lower[j] !== 0 || upper[j] < 0) add("LO", j, lower[j]);
     if (upper[j] !== lower[j] && upper[j] !== INFINITY) add("UP", j, upper[j]);
+    // Readers differ on the upper bound of an integer column that is given none.
+    else if (isInteger[j] && upper[j] === INFINITY) add("PL", j);
   }
   return text;
 }
@@ -137,7 +162,7 @@ function write(program: Named, layout: Layout): string {
   }
   const bounds = boundLines(program, layout);
   return [
-    `${`NAME          ${name}`.trimEnd()}\n`,
+    `${`NAME          ${layout.title(name)}`.trimEnd()}\n`,
     sign < 0 ? "OBJSENSE\n  MAX\n" : "",
     `ROWS\n${rows}COLUMNS\n${columnLines(program, objective, layout)}RHS\n${sides}`,
     ranges && `RANGES\n${ranges}`,
@@ -147,15 +172,17 @@ function write(program: Named, layout: Layout): string {
 }
 
 /**
- * A linear program as the text of a free-format MPS file, with every digit of its numbers. Names that have spaces keep
+ * A linear or integer program as the text of a free-format MPS file, with every digit of its numbers. Names that have spaces keep
  * them if the whole program fits fixed format, and otherwise get underscores.
  */
 export function formatMps(problem: LinearProgram): string {
   const numbers = readProgram(problem);
-  checkBounds(numbers);
+  checkRanges(numbers);
   const rowNames = readNames(problem.rowNames, "rowNames", numbers.rows);
   const colNames = readNames(problem.colNames, "colNames", numbers.columns);
-  const program = { ...numbers, name: readTitle(problem.name), rowNames, colNames };
+  const isInteger = new Uint8Array(numbers.columns);
+  for (const column of numbers.integers) isInteger[column] = 1;
+  const program = { ...numbers, name: readTitle(problem.name), rowNames, colNames, isInteger };
   const names = rowNames.concat(colNames);
   if (!names.some((name) => name.includes(" "))) return write(program, FREE);
   if (names.every(fitsFixedFormat)) {

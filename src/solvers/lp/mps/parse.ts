@@ -1,45 +1,20 @@
 /** Finds an MPS file's format and sections. */
+import * as v from "valibot";
 import { wrongType } from "../../../common/errors.js";
-import type { LinearProgram } from "../problem/types.js";
+import { readOptions } from "../../../common/options.js";
 import { Lines } from "./lines.js";
+import { withPulpSense } from "./pulp.js";
 import { Sections } from "./sections.js";
-import { CONTINUOUS_ONLY, OTHER_KIND_OF_PROGRAM } from "./syntax.js";
-
-/** A linear program as `parseMps` gives it: every part is present, and a missing bound is ±Infinity. */
-export interface MpsProgram extends LinearProgram {
-  /** The text of the NAME line. */
-  name: string;
-  /** `"max"` only if the file says so. */
-  sense: "min" | "max";
-  /** The objective row. */
-  c: Float64Array;
-  /** The objective's constant. */
-  offset: number;
-  /** The L, G and E rows by column, without zeros. */
-  A: { format: "csc"; shape: [number, number]; starts: Int32Array; indices: Int32Array; values: Float64Array };
-  /** The least value of each row. */
-  rowLower: Float64Array;
-  /** The greatest value of each row. */
-  rowUpper: Float64Array;
-  /** The least value of each column. */
-  colLower: Float64Array;
-  /** The greatest value of each column. */
-  colUpper: Float64Array;
-  /** The names of the rows of `A`. */
-  rowNames: string[];
-  /** The names of the columns. */
-  colNames: string[];
-}
+import { FREE_MARK, LINEAR_ONLY, NO_NAME, OTHER_KIND_OF_PROGRAM } from "./syntax.js";
+import type { MpsOptions, MpsProgram } from "./types.js";
 
 const HEADING = /^(NAME|OBJSENSE?|OBJNAME|ROWS|COLUMNS|RHS|RANGES|BOUNDS|ENDATA)$/;
 /** The headings whose value may share their line. */
 const HEADING_WITH_VALUE = /^(NAME|OBJSENSE?|OBJNAME)$/;
-/** PuLP records the sense in a comment on the first line, and nowhere else. */
-const PULP_MAXIMIZE = /^\uFEFF?\*SENSE:Maximize/;
 
 function checkKind(lines: Lines): void {
   const word = lines.word(0);
-  if (OTHER_KIND_OF_PROGRAM.test(word)) lines.fail(`found a ${word} section; ${CONTINUOUS_ONLY}`);
+  if (OTHER_KIND_OF_PROGRAM.test(word)) lines.fail(`found a ${word} section; ${LINEAR_ONLY}`);
 }
 
 /** The section that the line opens, if any. People indent headings and outdent data, so the words decide. */
@@ -62,9 +37,15 @@ function readData(section: string, lines: Lines, sections: Sections, field: numb
   else lines.refuseLine("a section's heading, such as NAME or ROWS");
 }
 
-function readProgram(text: string, lines: Lines, isFixed: boolean): MpsProgram {
+function readTitle(lines: Lines): string {
+  const title = lines.rest();
+  if (!title.endsWith(FREE_MARK)) return title;
+  const name = title.slice(0, -FREE_MARK.length).trimEnd();
+  return name === NO_NAME ? "" : name;
+}
+
+function readSections(lines: Lines, isFixed: boolean): Sections {
   const sections = new Sections(lines, isFixed);
-  if (PULP_MAXIMIZE.test(text)) sections.sense = "max";
   let section = "";
   let isPastRows = false;
   while (section !== "ENDATA") {
@@ -77,31 +58,42 @@ function readProgram(text: string, lines: Lines, isFixed: boolean): MpsProgram {
     }
     section = heading;
     isPastRows ||= heading === "ROWS";
-    if (heading === "NAME") sections.name = lines.rest();
+    if (heading === "NAME") sections.name = readTitle(lines);
     else if (lines.count > 1) readData(section, lines, sections, 1);
   }
   if (!isPastRows) lines.fail("found ENDATA; expected a ROWS section first");
   // Some writers put a quadratic objective after the end of the linear part.
   while (lines.next()) checkKind(lines);
-  return sections.finish();
+  sections.checkComplete();
+  return sections;
 }
 
-/**
- * Reads a linear program from the text of an MPS file, in fixed or free format. A file that is malformed or ambiguous,
- * or has integer or quadratic parts, gets a RangeError that names the line.
- */
-export function parseMps(text: string): MpsProgram {
-  if (typeof text !== "string") throw wrongType("text", text, "the text of an MPS file, as a string");
-  // A file does not state its format. It is fixed if every line keeps to the columns, and otherwise free.
+/** A file does not state its format. It is fixed if every line keeps to the columns, and otherwise free. */
+function readEitherFormat(text: string): Sections {
   const fixed = new Lines(text);
   const free = new Lines(text);
   try {
-    return readProgram(text, fixed, true);
+    return readSections(fixed, true);
   } catch (fixedError) {
     try {
-      return readProgram(text, free, false);
+      return readSections(free, false);
     } catch (freeError) {
       throw fixed.number > free.number ? fixedError : freeError;
     }
   }
+}
+
+/**
+ * Reads a linear or integer program from the text of an MPS file, in fixed or free format. A file that is malformed or
+ * ambiguous, or has quadratic parts, gets a RangeError that names the line.
+ */
+export function parseMps(text: string, options?: MpsOptions): MpsProgram {
+  if (typeof text !== "string") throw wrongType("text", text, "the text of an MPS file, as a string");
+  // As a callback of `map`, this is given an index in the place of options.
+  const given = typeof options === "number" ? undefined : options;
+  const { sense } = readOptions(v.strictObject({ sense: v.optional(v.picklist(["min", "max"])) }), given);
+  const sections = readEitherFormat(text);
+  const program = sections.toProgram();
+  if (sense !== undefined) return { ...program, sense };
+  return sections.sense === undefined ? withPulpSense(program, text) : program;
 }

@@ -1,11 +1,31 @@
 /** What the data lines of each MPS section mean. */
 import { describeValue } from "../../../common/errors.js";
+import { INFINITE_BOUND } from "../../../tensor/bounds.js";
 import type { Lines } from "./lines.js";
-import type { MpsProgram } from "./parse.js";
-import { CONTINUOUS_ONLY, INFINITE_BOUND, MARKER } from "./syntax.js";
+import { CLOSES_INTEGERS, LINEAR_ONLY, MARKER, OPENS_INTEGERS } from "./syntax.js";
+import type { MpsProgram } from "./types.js";
 
 const { abs } = Math;
 const { isFinite: isFiniteNumber } = Number;
+
+/** What a type of bound sets: each side to a constant, or to the number on its line. */
+interface BoundType {
+  lower?: number | "given";
+  upper?: number | "given";
+  isInteger?: true;
+}
+
+const BOUND_TYPES: Record<string, BoundType | undefined> = {
+  UP: { upper: "given" },
+  LO: { lower: "given" },
+  FX: { lower: "given", upper: "given" },
+  FR: { lower: -Infinity, upper: Infinity },
+  MI: { lower: -Infinity },
+  PL: { upper: Infinity },
+  BV: { lower: 0, upper: 1, isInteger: true },
+  LI: { lower: "given", isInteger: true },
+  UI: { upper: "given", isInteger: true },
+};
 
 /** A row of any type. */
 interface Row {
@@ -29,7 +49,8 @@ function rowBounds({ type, rhs = 0, range }: Row): [number, number] {
 /** Gathers a program from the lines that it is shown. */
 export class Sections {
   name = "";
-  sense: "min" | "max" = "min";
+  /** As OBJSENSE gives it. */
+  sense: "min" | "max" | undefined;
   private objectiveName: string | undefined;
   private objective: Row | undefined;
   private readonly rows = new Map<string, Row>();
@@ -41,6 +62,9 @@ export class Sections {
   private readonly starts: number[] = [];
   private readonly indices: number[] = [];
   private readonly values: number[] = [];
+  private readonly integers = new Set<number>();
+  private isBetweenMarkers = false;
+  private isAfterMarker = false;
   /** The bounds that the file gives, by column. */
   private readonly lower = new Map<number, number>();
   private readonly upper = new Map<number, number>();
@@ -85,12 +109,17 @@ export class Sections {
 
   readColumn(): void {
     const { lines, colNames } = this;
-    if (lines.count > 1 && lines.is(1, MARKER)) lines.fail(`a marker declares integer columns; ${CONTINUOUS_ONLY}`);
+    // A marker's own name may be left out.
+    if (lines.count > 1 && lines.count < 4 && lines.is(lines.count - 2, MARKER)) {
+      this.readMarker(lines.count - 1);
+      return;
+    }
     // In fixed format, a blank name continues the column above.
     const first = this.isFixed && colNames.length > 0 && lines.isPastFirstName(0) ? 0 : 1;
     this.checkPairs(first, "a column's name, then one or two pairs of a row's name and a number");
     if (first === 1 && (colNames.length === 0 || !lines.is(0, colNames[colNames.length - 1]))) this.startColumn();
     const column = colNames.length - 1;
+    if (this.isAfterMarker) this.checkSideOfMarker(column);
     for (let field = first; field < lines.count; field += 2) {
       const row = this.rowAt(field);
       const value = lines.value(field + 1);
@@ -106,10 +135,26 @@ export class Sections {
     }
   }
 
+  private readMarker(field: number): void {
+    const word = this.lines.word(field);
+    if (word !== OPENS_INTEGERS && word !== CLOSES_INTEGERS) {
+      this.lines.refuse(field, `${OPENS_INTEGERS} or ${CLOSES_INTEGERS}; ${LINEAR_ONLY}`);
+    }
+    this.isBetweenMarkers = word === OPENS_INTEGERS;
+    this.isAfterMarker = true;
+  }
+
+  private checkSideOfMarker(column: number): void {
+    this.isAfterMarker = false;
+    if (this.integers.has(column) === this.isBetweenMarkers) return;
+    this.lines.refuseLine("all the lines of a column on one side of a marker");
+  }
+
   private startColumn(): void {
     const name = this.lines.word(0);
     if (this.columns.has(name)) this.lines.refuse(0, "all the lines of a column to be adjacent");
     this.columns.set(name, this.colNames.length);
+    if (this.isBetweenMarkers) this.integers.add(this.colNames.length);
     this.colNames.push(name);
     this.costs.push(0);
     this.starts.push(this.indices.length);
@@ -138,13 +183,11 @@ export class Sections {
   readBound(): void {
     const { lines } = this;
     const type = lines.word(0).toUpperCase();
-    if (/^(BV|LI|UI|SC|SI)$/.test(type)) {
-      lines.fail(`a ${type} bound declares an integer or semi-continuous column; ${CONTINUOUS_ONLY}`);
-    }
-    const needsValue = type === "UP" || type === "LO" || type === "FX";
-    if (!needsValue && type !== "FR" && type !== "MI" && type !== "PL") {
-      lines.refuse(0, "a bound type: UP, LO, FX, FR, MI or PL");
-    }
+    if (type === "SC" || type === "SI")
+      lines.fail(`an ${type} bound declares a semi-continuous column; ${LINEAR_ONLY}`);
+    const { lower, upper, isInteger } =
+      BOUND_TYPES[type] ?? lines.refuse(0, `a bound type: ${Object.keys(BOUND_TYPES).join(", ")}`);
+    const needsValue = lower === "given" || upper === "given";
     if (lines.count < (needsValue ? 3 : 2) || lines.count > 4) {
       lines.refuseLine("a bound's type, a set's name, a column's name and a number");
     }
@@ -153,12 +196,13 @@ export class Sections {
     const value = field + 1 < lines.count ? this.boundAt(field + 1) : 0;
     if (field === 2 && !this.isFirstSet("bounds", 1)) return;
 
-    if (type !== "UP" && type !== "PL") this.setBound(this.lower, column, needsValue ? value : -Infinity, -Infinity);
-    if (type !== "LO" && type !== "MI") this.setBound(this.upper, column, needsValue ? value : Infinity, Infinity);
-    if (type === "UP" && value < 0) this.negativeUppers.set(column, lines.number);
+    if (lower !== undefined) this.setBound(this.lower, column, lower === "given" ? value : lower, -Infinity);
+    if (upper !== undefined) this.setBound(this.upper, column, upper === "given" ? value : upper, Infinity);
+    if (upper === "given" && value < 0) this.negativeUppers.set(column, lines.number);
+    if (isInteger) this.integers.add(column);
   }
 
-  /** The set's name may be left out, and some writers put a number after FR, MI and PL. */
+  /** The set's name may be left out, and some writers put a number after FR, MI, PL and BV. */
   private boundNamesSet(needsValue: boolean): boolean {
     const { lines } = this;
     if (needsValue || lines.count !== 3) return lines.count === 4;
@@ -195,7 +239,7 @@ export class Sections {
     return first === undefined || this.lines.is(field, first);
   }
 
-  private checkComplete(): void {
+  checkComplete(): void {
     const { lines, objectiveName } = this;
     if (objectiveName !== undefined && this.objective === undefined) {
       lines.fail(`OBJNAME gave ${describeValue(objectiveName)}; expected the name of an N row`);
@@ -203,18 +247,19 @@ export class Sections {
     for (const [column, line] of this.negativeUppers) {
       if (this.lower.has(column)) continue;
       const name = describeValue(this.colNames[column]);
-      lines.fail(`solvers disagree on the negative UP bound of ${name}; expected an LO or MI bound as well`, line);
+      lines.fail(`solvers disagree on the negative upper bound of ${name}; expected an LO or MI bound as well`, line);
     }
   }
 
-  finish(): MpsProgram {
-    this.checkComplete();
-    const { name, sense, rowNames, colNames } = this;
+  toProgram(): MpsProgram {
+    const { name, sense = "min", rowNames, colNames } = this;
     const rowLower = new Float64Array(rowNames.length);
     const rowUpper = new Float64Array(rowNames.length);
     for (const row of this.constraints) [rowLower[row.index], rowUpper[row.index]] = rowBounds(row);
     const colLower = new Float64Array(colNames.length);
     const colUpper = new Float64Array(colNames.length).fill(Infinity);
+    // As in HiGHS, an integer column is binary unless it has a bound of any kind.
+    for (const column of this.integers) if (!this.lower.has(column)) colUpper[column] = 1;
     for (const [column, bound] of this.lower) colLower[column] = bound;
     for (const [column, bound] of this.upper) colUpper[column] = bound;
     this.starts.push(this.indices.length);
@@ -227,6 +272,7 @@ export class Sections {
     };
     const c = new Float64Array(this.costs);
     const offset = 0 - (this.objective?.rhs ?? 0);
-    return { name, sense, c, offset, A, rowLower, rowUpper, colLower, colUpper, rowNames, colNames };
+    const integers = [...this.integers].sort((a, b) => a - b);
+    return { name, sense, c, offset, A, rowLower, rowUpper, colLower, colUpper, integers, rowNames, colNames };
   }
 }

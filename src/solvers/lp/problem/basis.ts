@@ -2,7 +2,7 @@
 import { wrongType } from "../../../common/errors.js";
 import { AT_UPPER, FREE } from "../core/codes.js";
 import { integers } from "../core/memory.js";
-import { notOneOf } from "./read-program.js";
+import { notOneOf } from "./read-matrix.js";
 import type { StandardForm } from "./standard-form.js";
 import type { BasisStatus, LpBasis } from "./types.js";
 

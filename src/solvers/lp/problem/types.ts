@@ -15,7 +15,7 @@ export interface SparseMatrix {
   values: Vector;
 }
 
-/** One bound an entry; `null` or ±Infinity is no bound. */
+/** One bound an entry; `null` is no bound, nor is a lower bound of −1e20 or less, or an upper bound of 1e20 or more. */
 export type Bounds = Vector | readonly (number | null)[];
 
 /** Minimise or maximise `c·x + offset` subject to `rowLower ≤ A·x ≤ rowUpper` and `colLower ≤ x ≤ colUpper`. */
@@ -36,6 +36,8 @@ export interface LinearProgram {
   colLower?: Bounds;
   /** Default: no bounds. */
   colUpper?: Bounds;
+  /** The indices of the columns that must be whole numbers. `solveMip` takes them, and `solveLp` refuses any. */
+  integers?: Vector;
   /** The program's name in an MPS file. The solver ignores all names. */
   name?: string;
   /** One name a row. */
