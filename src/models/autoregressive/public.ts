@@ -1,8 +1,4 @@
-export {
-  type AutoregressiveOptions,
-  ConvexAutoregressive,
-  type Forecast,
-  type ForecastOptions,
-  type SampleOptions,
-} from "./autoregressive.js";
+export { ConvexAutoregressive, type Forecast, type ForecastOptions, type SampleOptions } from "./autoregressive.js";
+export type { AutoregressiveReport } from "./family.js";
+export type { AutoregressiveOptions } from "./options.js";
 export type { ContextWindow } from "./window.js";

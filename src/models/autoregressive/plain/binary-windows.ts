@@ -1,6 +1,6 @@
-import { KeyIndex, withRoom } from "../../common/key-index.js";
-import type { Rows } from "../convex-relu/dataset.js";
-import type { Layout, Windows } from "./window.js";
+import { KeyIndex, withRoom } from "../../../common/key-index.js";
+import type { Rows } from "../../convex-relu/dataset.js";
+import type { Layout, Windows } from "../window.js";
 
 /** Up to 32 inputs, which share one word of a window's key. */
 class KeyWord {

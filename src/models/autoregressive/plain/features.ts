@@ -1,13 +1,14 @@
-/** The windows of sequences as rows to fit, each with the entry that follows it as its target. */
-import { withRoom } from "../../common/key-index.js";
-import type { Task } from "../../common/task.js";
-import { ENTRIES_PER_YIELD, readLargeTable, type Table } from "../../tensor/arguments.js";
-import { Tensor } from "../../tensor/tensor.js";
-import type { Dataset } from "../convex-relu/dataset.js";
-import { columnStatistics, type Scaling, standardScaling } from "../data/standardize.js";
+/** The windows of sequences as a predictor's rows: bits, of which equal ones merge, or standardised numbers. */
+import { withRoom } from "../../../common/key-index.js";
+import type { Task } from "../../../common/task.js";
+import { notBinary } from "../../../solvers/proximal/problem.js";
+import { ENTRIES_PER_YIELD, readLargeTable, type Table } from "../../../tensor/arguments.js";
+import { Tensor } from "../../../tensor/tensor.js";
+import type { Dataset, Rows } from "../../convex-relu/dataset.js";
+import { columnStatistics, type Scaling, standardScaling } from "../../data/standardize.js";
+import type { Layout, Windows } from "../window.js";
 import { BinaryWindows } from "./binary-windows.js";
 import { type Encoding, forEachPiece } from "./pieces.js";
-import type { Windows } from "./window.js";
 
 const { min } = Math;
 
@@ -15,6 +16,20 @@ const { min } = Math;
 const MAX_CELLS = 2 ** 27;
 /** Room for so many bits of distinct windows is set aside at once, since growing it later would stall a fit. */
 const RESERVED_BITS = 2 ** 28;
+/** The most distinct windows that a reader remembers. */
+const MAX_REMEMBERED = 2 ** 20;
+
+/** Writes the number of each window's row, and returns the rows that are new, whose numbers run from `first` on. */
+export type WindowReader = (windows: Windows, numbers: Int32Array) => { first: number; rows: Rows };
+
+export interface Features extends Encoding {
+  /** An entry is `center + scale·cell`. */
+  center: number;
+  scale: number;
+  /** Every window, with the entry that follows it as its target. */
+  dataset(table: Table): Task<Dataset>;
+  reader(): WindowReader;
+}
 
 function countEntries(table: Table): number {
   let count = 0;
@@ -95,6 +110,40 @@ function* realDataset(table: Table, encoding: Encoding): Task<Dataset> {
   return { ...layout.rowsOf({ cells, places, count }), observations: count, target: (row) => cells[places[row]] };
 }
 
-export function datasetOf(table: Table, encoding: Encoding): Task<Dataset> {
-  return (encoding.loss === "logistic" ? binaryDataset : realDataset)(table, encoding);
+export function bitFeatures(layout: Layout): Features {
+  const encoding: Encoding = {
+    layout,
+    encode(values, { cells, places, count }, name, first) {
+      for (let i = 0; i < count; i++) {
+        // Only 0 and 1 equal their squares, and this test has no branch that depends on which.
+        if (values[i] * values[i] !== values[i]) throw notBinary(`${name}[${first + i}]`, values[i]);
+        cells[places[i]] = values[i];
+      }
+    },
+  };
+  const reader = (): WindowReader => {
+    let distinct = new BinaryWindows(layout);
+    return (windows, numbers) => {
+      if (distinct.count > MAX_REMEMBERED) distinct = new BinaryWindows(layout);
+      const first = distinct.count;
+      distinct.identify(windows, numbers);
+      return { first, rows: distinct.rowsFrom(first) };
+    };
+  };
+  return { ...encoding, center: 0, scale: 1, reader, dataset: (table) => binaryDataset(table, encoding) };
+}
+
+export function realFeatures(layout: Layout, scaling: Scaling): Features {
+  const [center, scale] = [scaling.center[0], scaling.scale[0]];
+  const encoding: Encoding = {
+    layout,
+    encode(values, { cells, places, count }) {
+      for (let i = 0; i < count; i++) cells[places[i]] = (values[i] - center) / scale;
+    },
+  };
+  const read: WindowReader = (windows, numbers) => {
+    for (let i = 0; i < windows.count; i++) numbers[i] = i;
+    return { first: 0, rows: layout.rowsOf(windows) };
+  };
+  return { ...encoding, center, scale, reader: () => read, dataset: (table) => realDataset(table, encoding) };
 }

@@ -1,11 +1,8 @@
 /** Reads sequences a piece at a time, so that neither they nor their windows are ever copied whole. */
 
-import type { Task } from "../../common/task.js";
-import type { LossName } from "../../solvers/proximal/losses/losses.js";
-import { notBinary } from "../../solvers/proximal/problem.js";
-import type { Table } from "../../tensor/arguments.js";
-import type { Scaling } from "../data/standardize.js";
-import type { Layout, Windows } from "./window.js";
+import type { Task } from "../../../common/task.js";
+import type { Table } from "../../../tensor/arguments.js";
+import type { Layout, Windows } from "../window.js";
 
 const { ceil, max, min } = Math;
 
@@ -15,8 +12,8 @@ const PIECE_INPUTS = 2 ** 17;
 /** How entries become cells. */
 export interface Encoding {
   layout: Layout;
-  loss: LossName;
-  scaling: Scaling;
+  /** Puts `values` in the cells. They are the entries from `first` on of the sequence that an error calls `name`. */
+  encode(values: Float64Array, windows: Windows, name: string, first: number): void;
 }
 
 /** A stretch of one sequence. The next piece overwrites it. */
@@ -24,21 +21,6 @@ export interface Piece extends Windows {
   sequence: number;
   /** The place of its first entry in the sequence. */
   first: number;
-}
-
-/** Puts `values` in the piece's cells, and returns the index of the first that does not suit the loss, or −1. */
-export function encode({ loss, scaling }: Encoding, values: Float64Array, { cells, places, count }: Windows): number {
-  if (loss === "squared") {
-    const [center, scale] = [scaling.center[0], scaling.scale[0]];
-    for (let i = 0; i < count; i++) cells[places[i]] = (values[i] - center) / scale;
-    return -1;
-  }
-  for (let i = 0; i < count; i++) {
-    // Only 0 and 1 equal their squares, and this test has no branch that depends on which.
-    if (values[i] * values[i] !== values[i]) return i;
-    cells[places[i]] = values[i];
-  }
-  return -1;
 }
 
 /** Checks the sequences of `table`, and visits their pieces in order. */
@@ -59,8 +41,7 @@ export function* forEachPiece(table: Table, encoding: Encoding, visit: (piece: P
       const piece = { cells, places, count: min(capacity, length - first), sequence, first };
       table.check(sequence, first, piece.count);
       table.copyRow(sequence, values, 0, first, piece.count);
-      const bad = encode(encoding, values, piece);
-      if (bad >= 0) throw notBinary(`${table.name}[${sequence}][${first + bad}]`, values[bad]);
+      encoding.encode(values, piece, `${table.name}[${sequence}]`, first);
       visit(piece);
       yield;
     }
