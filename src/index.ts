@@ -33,7 +33,7 @@ export {
 export { logSumExp, max, mean, type Reduction, sum } from "./autodiff/reductions.js";
 export type { OptimizerName } from "./autodiff/rules.js";
 export type { TensorsOf, Tree } from "./autodiff/tree.js";
-export { concat, reshape, slice, transpose } from "./autodiff/views.js";
+export { concat, reshape, slice, stopGradient, transpose } from "./autodiff/views.js";
 export type { SolverOptions, StopReason } from "./common/limits.js";
 export * from "./models/autoregressive/public.js";
 export * from "./models/convex-relu/public.js";

@@ -19,6 +19,7 @@ export interface CwiseKernels {
 /** An ndarray over the tensor's own storage: a write to either shows in both. */
 export function toNdarray(tensor: Tensor): NdArray<Float64Array> {
   if (!(tensor instanceof Tensor)) throw new TypeError(`tensor is of type ${typeof tensor}; expected a Tensor`);
+  tensor.refuseTraced("tensor");
   return ndarray(tensor.data, [...tensor.shape], [...tensor.stride], tensor.offset);
 }
 
@@ -48,6 +49,13 @@ function runKernel(kernel: CwiseKernel, count: number, inputs: Tensor[]): Tensor
   return outputs;
 }
 
+/** Overwrites each of the stacked gradients with zero where the output's is zero, though the op's slope be infinite. */
+function keepZeros(stacked: Tensor, outputGradient: Tensor): Tensor {
+  const { data, offset, size } = reshape(outputGradient, [-1]);
+  for (let at = 0; at < stacked.size; at++) if (data[offset + (at % size)] === 0) stacked.data[at] = 0;
+  return stacked;
+}
+
 function unstack(stacked: Tensor): Tensor[] {
   const [count, ...shape] = stacked.shape;
   return Array.from({ length: count }, (_, i) => reshape(slice(stacked, [i], [i + 1]), shape));
@@ -60,7 +68,7 @@ export function cwiseOp(kernels: CwiseKernels): (...inputs: TensorLike[]) => Ten
   const count = forward.length - 1;
   // As an op of its own, the gradient can refuse to be differentiated; as a constant, it would silently give zero.
   const gradients = defineOp<Tensor[]>({
-    forward: (...values) => runKernel(backward, count, values),
+    forward: (...values) => keepZeros(runKernel(backward, count, values), values[0]),
     backward: () => {
       throw new TypeError("an op from cwiseOp has no second derivative; expected one from defineOp, written in ops");
     },

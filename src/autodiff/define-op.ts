@@ -2,11 +2,12 @@ import * as v from "valibot";
 import { checkCount, outOfRange, wrongType } from "../common/errors.js";
 import { callback, readOptions } from "../common/options.js";
 import type { TensorLike } from "../tensor/compute/create.js";
+import { keep } from "../tensor/compute/elementwise.js";
 import { broadcastShape, formatShape, sameShape } from "../tensor/shape.js";
 import { Tensor, view } from "../tensor/tensor.js";
 import { copy, sumTo } from "./broadcast.js";
 import { operand } from "./operands.js";
-import { record, untraced } from "./tape.js";
+import { type Backward, record, untraced } from "./tape.js";
 
 /** An op and its vector-Jacobian product. */
 export interface OpDefinition<Inputs extends Tensor[]> {
@@ -47,10 +48,14 @@ export function defineOp<Inputs extends Tensor[]>(
     if (!(result instanceof Tensor)) throw wrongType("the result of forward", result, "a tensor");
     // The tape asks for one input's gradient at a time, and `backward` gives them all at once.
     let last: { given: Tensor; gradients: Tensor[] } | undefined;
-    return record(view(result, result.shape, result.stride), inputs, (given, _, output, index) => {
+    if (!inputs.some((input) => input.isTraced())) return view(result, result.shape, result.stride);
+    // `backward` is the caller's code and may hold on to what it gets, so it gets copies of its own, not the tape's.
+    const saved = inputs.map((input) => (input.traces === 0 ? keep(input) : input)) as Inputs;
+    const rule: Backward = (given, _, output, index) => {
       if (last?.given !== given)
-        last = { given, gradients: readGradients(backward(given, ...inputs, output), inputs, output) };
+        last = { given, gradients: readGradients(backward(given, ...saved, output), saved, output) };
       return last.gradients[index];
-    });
+    };
+    return record(keep(result), saved, rule, false);
   };
 }

@@ -8,7 +8,7 @@ import { broadcastShape, formatShape, type Shape } from "../tensor/shape.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { sumTo } from "./broadcast.js";
 import { operand } from "./operands.js";
-import { type Backward, record } from "./tape.js";
+import { type Backward, isInBackwardPass, record } from "./tape.js";
 
 /** An op on each entry of a tensor. */
 export type UnaryOp = (x: TensorLike) => Tensor;
@@ -28,6 +28,8 @@ function unary(name: string, op: Op, gradient: (g: Tensor, x: Tensor, output: Te
 function binary(name: string, op: Op, byA: PartialGradient, byB: PartialGradient): BinaryOp {
   const backward: Backward = (g, inputs, output, index) =>
     sumTo((index === 0 ? byA : byB)(g, inputs[0], inputs[1], output), inputs[index].shape);
+  const backwardOp = op === Op.Mul ? Op.MulKeepingZeros : op === Op.Div ? Op.DivKeepingZeros : op;
+  const readsConstants = op !== Op.Add && op !== Op.Sub;
   return (left, right) => {
     const a = operand(left, name, "a");
     const b = operand(right, name, "b");
@@ -36,7 +38,8 @@ function binary(name: string, op: Op, byA: PartialGradient, byB: PartialGradient
       const shapes = `a has shape ${formatShape(a.shape)} and b has shape ${formatShape(b.shape)}`;
       throw new RangeError(`${name}: ${shapes}; expected shapes that broadcast together`);
     }
-    return record(mapInto(allocate(shape), op, a, b), [a, b], backward);
+    const output = mapInto(allocate(shape), isInBackwardPass() ? backwardOp : op, a, b);
+    return record(output, [a, b], backward, readsConstants);
   };
 }
 

@@ -2,13 +2,13 @@
 
 import type { TensorLike } from "../tensor/compute/create.js";
 import { copyInto } from "../tensor/compute/elementwise.js";
-import { multiply, multiplyInto, transposed } from "../tensor/compute/matmul.js";
+import { multiply, multiplyInto, multiplyKeepingZeros, transposed } from "../tensor/compute/matmul.js";
 import { allocate } from "../tensor/memory/arena.js";
 import { formatShape } from "../tensor/shape.js";
 import { isContiguous, type Tensor } from "../tensor/tensor.js";
 import { sumTo } from "./broadcast.js";
 import { operand } from "./operands.js";
-import { type Backward, record } from "./tape.js";
+import { type Backward, isInBackwardPass, record } from "./tape.js";
 import { withShape } from "./views.js";
 
 const flipBack: Backward = (g) => flip(g);
@@ -26,7 +26,7 @@ const productBack: Backward = (g, [a, b], _, index) =>
   index === 0 ? productLike(a, g, flip(b)) : productLike(b, flip(a), g);
 
 function product(a: Tensor, b: Tensor): Tensor {
-  return record(multiply(a, b), [a, b], productBack);
+  return record(isInBackwardPass() ? multiplyKeepingZeros(a, b) : multiply(a, b), [a, b], productBack);
 }
 
 /** The matrix product. As in NumPy, a vector counts as a row on the left and a column on the right, and loses that axis. */

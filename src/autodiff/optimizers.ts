@@ -59,6 +59,7 @@ function gradientAt(gradients: unknown, path: Path, { shape }: Tensor): Tensor {
   for (let i = 1; i < path.length; i++) found = (found as Record<string, unknown> | undefined)?.[path[i]];
   if (!(found instanceof Tensor)) throw wrongType(formatPath(path), found, "a tensor");
   if (!sameShape(found.shape, shape)) throw outOfRange(formatPath(path), found, `shape ${formatShape(shape)}`);
+  if (found.isTraced()) found.refuseTraced(formatPath(path));
   // The sum is a quick test. Reading the tensor then names the entry, unless the sum merely overflowed.
   if (!Number.isFinite(foldTo([], Op.Add, found).item())) readTensor(found, formatPath(path));
   return isContiguous(found) ? found : keep(found);
@@ -73,6 +74,7 @@ function optimizer<Variables>(
   mapTree(parameters, ["parameters"], (weights, path) => {
     if (typeof weights === "number")
       throw wrongType(formatPath(path), weights, "a tensor, which can be updated in place");
+    weights.refuseTraced(formatPath(path));
     const slot = slots.get(weights) ?? {
       weights,
       stepper: new Stepper(method, weights.shape, allocateOwned),

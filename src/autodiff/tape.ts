@@ -4,7 +4,11 @@
  * owns one bit of `Tensor.traces`, so nested gradients never confuse their variables, and since the backward pass is
  * made of ops, an outer gradient records it like any other computation.
  */
+import { keep } from "../tensor/compute/elementwise.js";
+import { isInScope } from "../tensor/memory/arena.js";
 import { type Tensor, view } from "../tensor/tensor.js";
+import { tracing } from "../tensor/tracing.js";
+import { releaseSnapshots, snapshot } from "./snapshots.js";
 
 /** The gradient by input number `index`, given the gradient by the output. It must be written in ops. */
 export type Backward = (gradient: Tensor, inputs: Tensor[], output: Tensor, index: number) => Tensor;
@@ -20,8 +24,7 @@ const MAX_DEPTH = 30;
 
 const tape: Entry[] = [];
 let depth = 0;
-/** The bits of the gradients that are recording. */
-let recording = 0;
+let isBackward = false;
 
 function push(output: Tensor, inputs: Tensor[], backward: Backward, traces: number): Tensor {
   output.traces = traces;
@@ -29,22 +32,40 @@ function push(output: Tensor, inputs: Tensor[], backward: Backward, traces: numb
   return output;
 }
 
-/** Notes that the new tensor `output` came from `inputs`, and returns it. */
-export function record(output: Tensor, inputs: Tensor[], backward: Backward): Tensor {
+/**
+ * Notes that the new tensor `output` came from `inputs`, and returns it. The constants among them are copied for
+ * `backward`, unless it `readsConstants` for no more than their shapes.
+ */
+export function record(output: Tensor, inputs: Tensor[], backward: Backward, readsConstants = true): Tensor {
   let traces = 0;
   for (let i = 0; i < inputs.length; i++) traces |= inputs[i].traces;
-  traces &= recording;
-  return traces === 0 ? output : push(output, inputs, backward, traces);
+  traces &= tracing.recording;
+  if (traces === 0) return output;
+  // A scope runs none of the caller's code, so nothing in it is refilled.
+  const needsCopies = readsConstants && inputs.length > 1 && !isInScope();
+  return push(output, needsCopies ? inputs.map(asItIsNow) : inputs, backward, traces);
+}
+
+function asItIsNow(x: Tensor): Tensor {
+  return x.traces === 0 ? snapshot(x) : x;
+}
+
+/**
+ * Whether ops are computing a gradient. Products and quotients then keep a zero exactly, where IEEE 754 would make
+ * 0·∞ or 0/0 a NaN: an entry that the result does not depend on has no gradient, whatever the slopes on its way.
+ */
+export function isInBackwardPass(): boolean {
+  return isBackward;
 }
 
 /** Runs `body` with nothing recorded, so that its results are constants to every gradient in progress. */
 export function untraced<Result>(body: () => Result): Result {
-  const outer = recording;
-  recording = 0;
+  const outer = tracing.recording;
+  tracing.recording = 0;
   try {
     return body();
   } finally {
-    recording = outer;
+    tracing.recording = outer;
   }
 }
 
@@ -54,18 +75,22 @@ const passThrough: Backward = (gradient) => gradient;
 export class Trace {
   private readonly bit = 1 << depth;
   private readonly start = tape.length;
-  private readonly outer = recording;
+  private readonly outer = tracing.recording;
+  private readonly wasBackward = isBackward;
 
   constructor() {
     if (depth === MAX_DEPTH)
       throw new RangeError(`gradients are nested too deeply; expected at most ${MAX_DEPTH} levels`);
     depth++;
-    recording |= this.bit;
+    isBackward = false;
+    tracing.recording |= this.bit;
   }
 
   /** A variable of this gradient with the value of `source`. Make them all before anything else is recorded. */
   variable(source: Tensor): Tensor {
-    const alias = view(source, source.shape, source.stride);
+    // To an outer gradient it may be a constant, which the caller can refill once this one is done.
+    const mayChange = this.outer !== 0 && source.traces === 0 && !isInScope();
+    const alias = mayChange ? keep(source) : view(source, source.shape, source.stride);
     return push(alias, [source], passThrough, (source.traces & this.outer) | this.bit);
   }
 
@@ -77,7 +102,8 @@ export class Trace {
     add: (a: Tensor, b: Tensor) => Tensor,
   ): (Tensor | undefined)[] {
     const { bit, start } = this;
-    recording = this.outer;
+    tracing.recording = this.outer;
+    isBackward = true;
     const last = output.traces & bit ? output.slot - start : -1;
     const gradients = new Array<Tensor | undefined>(Math.max(last + 1, variables)).fill(undefined);
     if (last >= 0) gradients[last] = seed;
@@ -108,7 +134,8 @@ export class Trace {
       tape[kept++] = entry;
     }
     tape.length = kept;
-    recording = this.outer;
-    depth--;
+    tracing.recording = this.outer;
+    isBackward = this.wasBackward;
+    if (--depth === 0) releaseSnapshots();
   }
 }

@@ -30,6 +30,12 @@ export function transpose(value: TensorLike, axes?: readonly number[]): Tensor {
   return record(output, [x], (g) => transpose(g, axes && order.map((_, axis) => order.indexOf(axis))));
 }
 
+/** The same entries as a constant, through which no gradient passes. It is a view. */
+export function stopGradient(value: TensorLike): Tensor {
+  const x = operand(value, "stopGradient");
+  return view(x, x.shape, x.stride);
+}
+
 const reshapeBack: Backward = (g, inputs) => withShape(g, inputs[0].shape);
 
 /** @internal `reshape` for a shape that is known to fit. */
@@ -120,5 +126,5 @@ export function concat(values: readonly TensorLike[], axis = 0): Tensor {
   });
   const output = allocate(first.with(along, length));
   for (const [i, part] of parts.entries()) copyInto(windowOf(output, corners[i], part.shape), part);
-  return record(output, parts, (g, _, __, index) => crop(g, corners[index], parts[index].shape));
+  return record(output, parts, (g, _, __, index) => crop(g, corners[index], parts[index].shape), false);
 }

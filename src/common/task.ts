@@ -27,6 +27,8 @@ export function runTask<Result, Progress>(
 function nextTurn(): Promise<void> {
   // Node 22 loads its HTTP client for the first message event, which takes long and fails without WebAssembly.
   if (typeof setImmediate === "function") return new Promise((resolve) => setImmediate(resolve));
+  // jsdom has neither.
+  if (typeof MessageChannel !== "function") return new Promise((resolve) => setTimeout(resolve));
   return new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {

@@ -73,7 +73,10 @@ export function readShape(value: unknown, name: string): number[] {
 
 /** The layout of a tensor or ndarray, checked to stay within its data; undefined for any other value. */
 function stridedLayout(value: unknown, name: string): Layout | undefined {
-  if (value instanceof Tensor) return value;
+  if (value instanceof Tensor) {
+    value.refuseTraced(name);
+    return value;
+  }
   if (typeof value !== "object" || value === null || !("data" in value && "shape" in value)) return undefined;
   const given = value as Strided;
   const { data, offset = 0 } = given;

@@ -1,5 +1,6 @@
 import { badNumber, checkCount } from "../common/errors.js";
 import { formatShape, rowMajorStride, type Shape, sizeOf } from "./shape.js";
+import { tracing } from "./tracing.js";
 
 /** Numbers nested to any depth. */
 export type NestedArray = number | NestedArray[];
@@ -36,6 +37,18 @@ export class Tensor {
     this.address = address;
     this.traces = 0;
     this.slot = 0;
+  }
+
+  /** @internal Whether a gradient that is being recorded depends on this tensor. */
+  isTraced(): boolean {
+    return (this.traces & tracing.recording) !== 0;
+  }
+
+  /** @internal For a call that reads the numbers, and so would cut them off from their gradient without a word. */
+  refuseTraced(name: string): void {
+    if (!this.isTraced()) return;
+    const expected = "a constant, since no gradient passes through this argument. Use ops, or pass stopGradient(x)";
+    throw new TypeError(`${name} is being differentiated; expected ${expected}`);
   }
 
   /** The entry at one index an axis. */

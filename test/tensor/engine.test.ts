@@ -1,7 +1,8 @@
 import { add, configure, engineInfo, matmul, tensor } from "convexnet";
-import { ARENA_END, ARENA_START } from "../../src/tensor/kernels/layout.js";
+import { mainHeap } from "../../src/tensor/kernels/layout.js";
 import { allocate, scoped, Workspace } from "../../src/tensor/memory/arena.js";
 
+const { arenaStart: ARENA_START, arenaEnd: ARENA_END } = mainHeap();
 const ARENA_SIZE = ARENA_END - ARENA_START;
 
 describe("configure", () => {

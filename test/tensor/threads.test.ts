@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { configure, engineInfo, matmul, randn } from "convexnet";
 import { buildSync } from "esbuild";
 import { METHODS, Stepper } from "../../src/autodiff/rules.js";
-import { SCRATCH_SIZE } from "../../src/tensor/assembly/codes.js";
 import { copyInto, keep } from "../../src/tensor/compute/elementwise.js";
-import { JOBS_START, SCRATCH_START } from "../../src/tensor/kernels/layout.js";
+import { JOBS_START, WORKER_SCRATCH_START } from "../../src/tensor/kernels/layout.js";
 import { Workspace } from "../../src/tensor/memory/arena.js";
 import { engine } from "../../src/tensor/memory/engine.js";
 import { findHost } from "../../src/tensor/threads/host.js";
@@ -25,7 +24,7 @@ function withThreads(threads, call) {
 /** Multiplies until the first worker has packed something into its own part of the heap. */
 function awaitWorker() {
   configure({ threads: 2 });
-  for (let tries = 0; engine().heap[SCRATCH_START + SCRATCH_SIZE] === 0; tries++) {
+  for (let tries = 0; engine().heap[WORKER_SCRATCH_START] === 0; tries++) {
     if (tries === 5000) throw new Error("no worker took a job");
     matmul(square, square);
   }
@@ -65,9 +64,10 @@ describe("a failing worker leaves the result right", () => {
   /** Multiplies on a pool whose workers come from `spawn`, until `isOver`, and tells how many threads are left. */
   function multiplyWith(spawn, isOver = () => true) {
     const { pool, wasm } = engine();
-    Object.assign(engine(), { pool: new Pool({ cores: 2, spawn }, wasm) });
+    Object.assign(engine(), { pool: new Pool({ ...findHost(), spawn }, wasm) });
     try {
       configure({ threads: 2 });
+      engine().pool.control.fill(0);
       do expect(bytesOf(matmul(square, square)).equals(expected)).toBe(true);
       while (!isOver());
       return engineInfo().threads;
@@ -106,13 +106,12 @@ test("threads work from a minified bundle, also inside a worker, and let the pro
   const contents = `
     import { Worker, isMainThread, parentPort } from "node:worker_threads";
     import { configure, matmul, ones } from "../../src/index.js";
-    import { SCRATCH_SIZE } from "../../src/tensor/assembly/codes.js";
     import { engine } from "../../src/tensor/memory/engine.js";
-    import { SCRATCH_START } from "../../src/tensor/kernels/layout.js";
+    import { WORKER_SCRATCH_START } from "../../src/tensor/kernels/layout.js";
     configure({ threads: 2 });
     let product;
     do product = matmul(ones([300, 300]), ones([300, 300]));
-    while (engine().heap[SCRATCH_START + SCRATCH_SIZE] === 0);
+    while (engine().heap[WORKER_SCRATCH_START] === 0);
     if (isMainThread) new Worker(__filename).on("message", (entry) => console.log(product.data[0], entry));
     else parentPort.postMessage(product.data[0]);`;
   const outfile = join(folder, "main.js");

@@ -11,6 +11,10 @@ export enum Op {
   Step,
   /** a where b > 0, and otherwise 0. */
   Gate,
+  /** a·b, but 0 where either is 0. */
+  MulKeepingZeros,
+  /** a / b, but 0 where a is 0. */
+  DivKeepingZeros,
   Neg,
   Abs,
   Sign,

@@ -11,6 +11,8 @@ function apply(op: Op, a: v128, b: v128): v128 {
   if (op === Op.Maximum) return f64x2.max(a, b);
   if (op === Op.Step) return v128.or(v128.and(one(), f64x2.gt(a, b)), v128.and(half(), f64x2.eq(a, b)));
   if (op === Op.Gate) return v128.and(a, f64x2.gt(b, zero));
+  if (op === Op.MulKeepingZeros) return v128.andnot(f64x2.mul(a, b), v128.or(f64x2.eq(a, zero), f64x2.eq(b, zero)));
+  if (op === Op.DivKeepingZeros) return v128.andnot(f64x2.div(a, b), f64x2.eq(a, zero));
   if (op === Op.Neg) return f64x2.neg(a);
   if (op === Op.Abs) return f64x2.abs(a);
   if (op === Op.Sign) return f64x2.sub(v128.and(one(), f64x2.gt(a, zero)), v128.and(one(), f64x2.lt(a, zero)));
@@ -84,6 +86,8 @@ const LOOPS: StaticArray<() => void> = [
   () => inline.always(mapBlock(Op.Maximum)),
   () => inline.always(mapBlock(Op.Step)),
   () => inline.always(mapBlock(Op.Gate)),
+  () => inline.always(mapBlock(Op.MulKeepingZeros)),
+  () => inline.always(mapBlock(Op.DivKeepingZeros)),
   () => inline.always(mapBlock(Op.Neg)),
   () => inline.always(mapBlock(Op.Abs)),
   () => inline.always(mapBlock(Op.Sign)),

@@ -1,6 +1,6 @@
 /** Matrix products of any size and layout, on the kernels and threads. None is recorded for gradients. */
 
-import { STAGE_SIZE, STAGE_START } from "../kernels/layout.js";
+import { STAGE_START } from "../kernels/layout.js";
 import { allocate } from "../memory/arena.js";
 import { engine, type Site, siteFor } from "../memory/engine.js";
 import { type Tensor, view } from "../tensor.js";
@@ -10,8 +10,6 @@ import { isWorthSplitting, split } from "./split.js";
 
 const { floor, max, min } = Math;
 
-/** The side of a square block that fills a stage. */
-const SIDE = 1024;
 /** A matrix times a vector reads each entry once, so its blocks are small enough to stay in the cache. */
 const VECTOR_BLOCK = 16 * 1024;
 
@@ -29,8 +27,16 @@ class MatrixOperand extends Operand {
 }
 
 const left = new MatrixOperand(STAGE_START);
-const right = new MatrixOperand(STAGE_START + STAGE_SIZE);
-const result = new Operand(STAGE_START + 2 * STAGE_SIZE);
+const right = new MatrixOperand(STAGE_START);
+const result = new Operand(STAGE_START);
+
+/** Gives each of the three operands its own stage at `site`. */
+function placeStages(site: Site): Site {
+  const size = site.plan.stageSide ** 2;
+  right.stage = STAGE_START + size;
+  result.stage = STAGE_START + 2 * size;
+  return site;
+}
 
 function isByColumn({ shape, stride }: Tensor): boolean {
   return shape[0] > 1 && (shape[1] === 1 || (stride[0] === 1 && stride[1] !== 1));
@@ -43,7 +49,7 @@ export function transposed(matrix: Tensor): Tensor {
 
 /** y ← y + A·x for columns x and y, where neither A nor x is broadcast. */
 function addVectorProduct(y: Tensor, a: Tensor, x: Tensor): void {
-  const { heap, kernels } = siteFor(y, a, x);
+  const { heap, kernels } = placeStages(siteFor(y, a, x));
   const [m, k] = a.shape;
   const byColumn = isByColumn(a);
   const run = min(byColumn ? m : k, VECTOR_BLOCK / 4);
@@ -83,9 +89,10 @@ function multiplyMatrices(out: Tensor, a: Tensor, b: Tensor, accumulate: boolean
   const [m, k] = a.shape;
   const n = b.shape[1];
   const site = isWorthSplitting(m * n * k) ? engine() : siteFor(out, a, b);
-  const { heap } = site;
+  const { heap, plan } = placeStages(site);
+  const side = plan.stageSide;
   // Where two sides are short the third grows, as long as each block fits its stage.
-  const longest = (one: number, other: number): number => floor(STAGE_SIZE / min(max(one, other), SIDE));
+  const longest = (one: number, other: number): number => floor((side * side) / min(max(one, other), side));
   const blockRows = min(m, longest(n, k));
   const blockColumns = min(n, longest(blockRows, k));
   const blockDepth = min(k, longest(blockRows, blockColumns));
@@ -142,4 +149,28 @@ export function multiply(a: Tensor, b: Tensor): Tensor {
     if (error instanceof WorkerLostError) return multiplyInto(out, a, b);
     throw error;
   }
+}
+
+/** As `multiply`, but a zero times anything is zero, an infinity or a NaN too. */
+export function multiplyKeepingZeros(a: Tensor, b: Tensor): Tensor {
+  const out = multiply(a, b);
+  const { data } = out;
+  const [m, n] = out.shape;
+  // An entry of an operand that is not finite spoils a whole row or column, and so shows at the result's edge.
+  let edge = 0;
+  for (let i = 0; i < data.length; i += n) edge += data[i];
+  for (let j = 0; j < n && m > 0; j++) edge += data[j];
+  if (edge - edge === 0) return out;
+  for (let at = 0; at < data.length; at++) {
+    if (!Number.isNaN(data[at])) continue;
+    const [row, column] = [a.offset + floor(at / n) * a.stride[0], b.offset + (at % n) * b.stride[1]];
+    let total = 0;
+    for (let p = 0; p < a.shape[1]; p++) {
+      const x = a.data[row + p * a.stride[1]];
+      const y = b.data[column + p * b.stride[0]];
+      if (x !== 0 && y !== 0) total += x * y;
+    }
+    data[at] = total;
+  }
+  return out;
 }

@@ -49,7 +49,7 @@ export class Operand {
   private rows = 0;
   private columns = 0;
 
-  constructor(private readonly stage: number) {}
+  constructor(public stage: number) {}
 
   /** Points at the block that begins at `tensor.data[start]`, without copying it. */
   select(tensor: Tensor, start: number, rows: number, rowStep: number, columns: number, columnStep: number): this {

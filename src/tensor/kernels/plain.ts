@@ -14,6 +14,8 @@ const OPERATIONS: Record<Op, (a: number, b: number) => number> = {
   [Op.Maximum]: max,
   [Op.Step]: (a, b) => (a > b ? 1 : a === b ? 0.5 : 0),
   [Op.Gate]: (a, b) => (b > 0 ? a : 0),
+  [Op.MulKeepingZeros]: (a, b) => (a === 0 || b === 0 ? 0 : a * b),
+  [Op.DivKeepingZeros]: (a, b) => (a === 0 ? 0 : a / b),
   [Op.Neg]: (a) => -a,
   [Op.Abs]: abs,
   [Op.Sign]: (a) => (a > 0 ? 1 : a < 0 ? -1 : 0),

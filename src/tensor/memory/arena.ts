@@ -4,7 +4,6 @@
  * a step in a workspace. When the heap is full both fall back on ordinary arrays, with the same results.
  */
 
-import { ARENA_END, ARENA_START } from "../kernels/layout.js";
 import { checkedSize, type Shape } from "../shape.js";
 import { Tensor } from "../tensor.js";
 import { engine } from "./engine.js";
@@ -15,7 +14,7 @@ interface Block {
 }
 
 // Scopes fill the arena from its start up; workspaces' blocks, kept from the highest to the lowest, from its end down.
-let top = ARENA_START;
+let used = 0;
 let isScoped = false;
 const reserved: Block[] = [];
 
@@ -28,6 +27,10 @@ function tensorAt(address: number, size: number, shape: Shape): Tensor {
   return new Tensor(engine().heap.subarray(address, address + size), shape, undefined, 0, address);
 }
 
+export function isInScope(): boolean {
+  return isScoped;
+}
+
 /** Zeros in an ordinary array, inside a scope too. */
 export function allocateOwned(shape: Shape): Tensor {
   return new Tensor(new Float64Array(checkedSize(shape)), shape);
@@ -37,9 +40,10 @@ export function allocateOwned(shape: Shape): Tensor {
 export function allocate(shape: Shape): Tensor {
   if (!isScoped) return allocateOwned(shape);
   const size = checkedSize(shape);
-  const address = top;
-  if (address + size > (reserved.at(-1)?.start ?? ARENA_END)) return allocateOwned(shape);
-  top += padded(size);
+  const { arenaStart, arenaEnd } = engine().plan;
+  const address = arenaStart + used;
+  if (address + size > (reserved.at(-1)?.start ?? arenaEnd)) return allocateOwned(shape);
+  used += padded(size);
   return tensorAt(address, size, shape);
 }
 
@@ -48,12 +52,12 @@ export function allocate(shape: Shape): Tensor {
  * leave, and `body` must not run users' code. Scopes nest.
  */
 export function scoped<Result>(body: () => Result): Result {
-  const [outerTop, wasScoped] = [top, isScoped];
+  const [usedBefore, wasScoped] = [used, isScoped];
   isScoped = true;
   try {
     return body();
   } finally {
-    top = outerTop;
+    used = usedBefore;
     isScoped = wasScoped;
   }
 }
@@ -67,10 +71,11 @@ export class Workspace {
     const size = checkedSize(shape);
     // The highest gap that is large enough: above one of the blocks, or else below them all.
     let index = 0;
-    let end = ARENA_END;
+    const { arenaStart, arenaEnd } = engine().plan;
+    let end = arenaEnd;
     for (; index < reserved.length && end - reserved[index].end < size; index++) end = reserved[index].start;
     const block = { start: end - padded(size), end };
-    if (block.start < top) return allocateOwned(shape);
+    if (block.start < arenaStart + used) return allocateOwned(shape);
     reserved.splice(index, 0, block);
     this.blocks.push(block);
     const tensor = tensorAt(block.start, size, shape);

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { choice } from "../../common/backend.js";
 import { readOptions, wholeNumber } from "../../common/options.js";
 import type { Kernels } from "../kernels/kernels.js";
-import { ENTRIES_PER_PAGE, HEAP_PAGES, MAX_THREADS, STAGING_PAGES } from "../kernels/layout.js";
+import { ENTRIES_PER_PAGE, type HeapPlan, MAX_THREADS, mainHeap, PLAIN_HEAP, STAGING_HEAP } from "../kernels/layout.js";
 import { plainKernels } from "../kernels/plain.js";
 import { loadWasm, type Wasm } from "../kernels/wasm.js";
 import type { Tensor } from "../tensor.js";
@@ -14,7 +14,7 @@ import { Pool } from "../threads/pool.js";
 export interface EngineOptions {
   /** `"simd"` (the default) runs WebAssembly kernels where the host allows them; `"js"` runs plain ones. */
   backend?: "simd" | "js";
-  /** The most threads for large work, the caller's included. Default: the machine's cores. At most 16 are used. */
+  /** The most threads for large work, the caller's included. Default: the cores that the process may use. At most 16 are used. */
   threads?: number;
 }
 
@@ -31,12 +31,13 @@ export interface EngineInfo {
 /** @internal A heap, and the kernels that work on it. */
 export class Site {
   readonly heap: Float64Array;
-  readonly wasm: Wasm | undefined;
   private readonly plain: Kernels;
 
-  constructor(pages: number, shared: boolean) {
-    this.wasm = loadWasm(pages, shared);
-    this.heap = this.wasm ? new Float64Array(this.wasm.memory.buffer) : new Float64Array(pages * ENTRIES_PER_PAGE);
+  constructor(
+    readonly plan: HeapPlan,
+    readonly wasm: Wasm | undefined,
+  ) {
+    this.heap = wasm ? new Float64Array(wasm.memory.buffer) : new Float64Array(plan.pages * ENTRIES_PER_PAGE);
     this.plain = plainKernels(this.heap);
   }
 
@@ -57,10 +58,12 @@ class Engine extends Site {
   wantedThreads: number;
 
   constructor(host: Host | undefined) {
-    super(HEAP_PAGES, host !== undefined);
-    this.pool = host && this.wasm && new Pool(host, this.wasm);
-    const unshared = this.pool && new Site(STAGING_PAGES, false);
-    this.staging = unshared?.wasm ? unshared : this;
+    const plan = mainHeap();
+    const wasm = loadWasm(plan.pages, host !== undefined);
+    super(wasm ? plan : PLAIN_HEAP, wasm);
+    this.pool = host && wasm && new Pool(host, wasm);
+    const unshared = this.pool && loadWasm(STAGING_HEAP.pages, false);
+    this.staging = unshared ? new Site(STAGING_HEAP, unshared) : this;
     this.wantedThreads = host?.cores ?? 1;
   }
 

@@ -4,15 +4,17 @@
  */
 import { SCRATCH_SIZE } from "../assembly/codes.js";
 import type { Kernels } from "../kernels/kernels.js";
-import { JOBS_START, MAX_THREADS, SCRATCH_START } from "../kernels/layout.js";
+import { JOBS_START, MAX_THREADS, WORKER_SCRATCH_START } from "../kernels/layout.js";
 import type { Wasm } from "../kernels/wasm.js";
 import type { Host, WorkerHandle } from "./host.js";
 
 // A job's record, in float64 entries: the kernel's number, the number of arguments, and the arguments.
 const RECORD_SIZE = 24;
-const RECORDS_START = JOBS_START + MAX_THREADS;
-// The control words: one state a job, then a count of postings, which idle workers watch.
+const RECORDS_START = JOBS_START + 2 * MAX_THREADS;
+// The control words: one state a job, then a count of postings, which idle workers watch, then one word a worker,
+// which is 1 from its start until it ends for lack of work.
 const POSTINGS = MAX_THREADS;
+const IS_ALIVE = POSTINGS + 1;
 const [DONE, READY, CLAIMED] = [0, 1, 2];
 
 /** Waking a thread costs more than a short gap between jobs, so threads watch for a while before they sleep. */
@@ -22,9 +24,9 @@ const WAIT_MS = 50;
 const MAX_WAITS = 100;
 
 /** Text, not a function, so that no bundler, minifier or coverage tool changes what the worker runs. */
-const WORKER_MAIN = `({ module, memory, names, scratch }) => {
+const WORKER_MAIN = `({ module, memory, names, index, idleMs }) => {
   const kernels = new WebAssembly.Instance(module, { env: { memory } }).exports;
-  kernels.setScratch(scratch);
+  kernels.setScratch(${WORKER_SCRATCH_START} + index * ${SCRATCH_SIZE});
   const heap = new Float64Array(memory.buffer);
   const control = new Int32Array(memory.buffer, ${8 * JOBS_START});
   for (;;) {
@@ -37,8 +39,9 @@ const WORKER_MAIN = `({ module, memory, names, scratch }) => {
       Atomics.notify(control, job);
     }
     for (let spin = 0; spin < ${SPINS} && Atomics.load(control, ${POSTINGS}) === seen; spin++);
-    Atomics.wait(control, ${POSTINGS}, seen);
+    if (Atomics.wait(control, ${POSTINGS}, seen, idleMs) === "timed-out") break;
   }
+  Atomics.store(control, ${IS_ALIVE} + index, 0);
 }`;
 
 /** A worker stopped in the middle of a job, so the job's outputs are spoilt. */
@@ -61,7 +64,7 @@ export class Pool {
     private readonly wasm: Wasm,
   ) {
     this.heap = new Float64Array(wasm.memory.buffer);
-    this.control = new Int32Array(wasm.memory.buffer, 8 * JOBS_START, MAX_THREADS + 1);
+    this.control = new Int32Array(wasm.memory.buffer, 8 * JOBS_START, IS_ALIVE + MAX_THREADS);
     this.names = Object.keys(wasm.kernels);
   }
 
@@ -98,13 +101,15 @@ export class Pool {
   }
 
   private grow(count: number): void {
+    const { control, host, names } = this;
     const { module, memory } = this.wasm;
     try {
-      while (this.workers.length < count) {
-        const scratch = SCRATCH_START + (this.workers.length + 1) * SCRATCH_SIZE;
-        this.workers.push(
-          this.host.spawn(WORKER_MAIN, { module, memory, names: this.names, scratch }, () => this.close()),
-        );
+      for (let index = 0; index < count && this.isUsable; index++) {
+        if (Atomics.exchange(control, IS_ALIVE + index, 1) === 1) continue;
+        const data = { module, memory, names, index, idleMs: host.idleMs };
+        // Those that were started just before may not have taken their share yet.
+        if (host.hasRoomFor(count)) this.workers[index] = host.spawn(WORKER_MAIN, data, () => this.close());
+        else this.close();
       }
     } catch {
       this.close();
