@@ -24,8 +24,18 @@ export function saveModel(model: Saveable): Uint8Array<ArrayBuffer> {
   return seal(model.kind.name, { options: model.options, state: model.fitted("saveModel") });
 }
 
+interface Stored {
+  options: unknown;
+  state: unknown;
+}
+
+function migrate(stored: Stored, migration: ((stored: Stored) => Stored) | undefined): Stored {
+  readOptions(v.object({ options: v.object({}), state: v.object({}) }), stored, "model");
+  return migration?.(stored) ?? stored;
+}
+
 /** The constructors check the options, and each kind of model its state. */
-function restore(kind: string, contents: unknown): Saveable {
+function restore({ version, kind, contents }: ReturnType<typeof unseal>): Saveable {
   const unchecked = v.any() as v.GenericSchema<never>;
   const { options, state } = readOptions(v.strictObject({ options: unchecked, state: unchecked }), contents, "model");
   if (kind === "Icnn") {
@@ -36,8 +46,10 @@ function restore(kind: string, contents: unknown): Saveable {
   const classes = { IcnnClassifier, IcnnRegressor, IcnnMultiLabel, MlpClassifier, ConvexReluNet, ConvexAutoregressive };
   const found = Object.entries(classes).find(([name]) => name === kind);
   if (found === undefined) throw outOfRange("the file's kind", kind, `Icnn, ${Object.keys(classes).join(", ")}`);
-  const model = new found[1](options);
-  model.state = readOptions(model.kind.stateSchema(model.options as never), state, "state") as never;
+  const stored = { options, state };
+  const current = version === "1" ? migrate(stored, new found[1]().kind.fromVersion1) : stored;
+  const model = new found[1](current.options as never);
+  model.state = readOptions(model.kind.stateSchema(model.options as never), current.state, "state") as never;
   return model;
 }
 
@@ -50,10 +62,10 @@ export function loadModel<Loaded extends Saveable = Saveable>(
   expected?: { prototype: Loaded; name: string },
 ): Loaded {
   if (expected !== undefined && !expected?.prototype) throw wrongType("expected", expected, "a model's class");
-  const { kind, contents } = unseal(bytes);
-  const model = restore(kind, contents);
+  const file = unseal(bytes);
+  const model = restore(file);
   if (expected !== undefined && Object.getPrototypeOf(model) !== expected.prototype) {
-    throw new TypeError(`bytes holds a model of class ${kind}; expected ${expected.name}`);
+    throw new TypeError(`bytes holds a model of class ${file.kind}; expected ${expected.name}`);
   }
   return model as Loaded;
 }

@@ -35,6 +35,13 @@ export function pack(data: object): Packed {
   return { json: JSON.stringify(encode(data, [])), tensors };
 }
 
+/** The tensors in the order in which `pack` meets them, and then any that the JSON does not name. */
+export function inOrderOfMention({ json, tensors }: Packed): Map<string, Tensor> {
+  const mentioned = Array.from(json.matchAll(/\{"\$(?:tensor|vector)":"([^"]*)"\}/g), ([, name]) => name);
+  const names = [...mentioned.filter((name) => tensors.has(name)), ...tensors.keys()];
+  return new Map(names.map((name) => [name, tensors.get(name) as Tensor]));
+}
+
 /** Removes a tensor from the map, so that no file can have its bytes checked or used more than once. */
 function take(tensors: Map<string, Tensor>, name: string): Tensor {
   const tensor = tensors.get(name);

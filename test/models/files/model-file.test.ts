@@ -146,7 +146,7 @@ describe("the file", () => {
   });
 
   test.each([
-    ["newer", edited('"version":"1"', '"version":"2"'), /version "2".*newer convexnet/],
+    ["newer", edited('"version":"2"', '"version":"3"'), /version "3".*newer convexnet/],
     ["altered", edited("relu", "ReLU"), /altered/],
     ["someone else's", edited("convexnet", "something"), /readSafetensors/],
     ["of an unknown kind", resealed(edited('"Icnn"', '"Tree"')), /kind is "Tree"/],

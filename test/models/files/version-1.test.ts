@@ -1,8 +1,9 @@
 /** Files of format version 1, with the answers that they gave when written. They are never written again. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadModel } from "convexnet";
-import { behaviour, MODEL_CASES } from "../../support/models.js";
+import { loadModel, saveModel } from "convexnet";
+import { behaviour } from "../../support/models.js";
+import { resaved } from "../../support/safetensors.js";
 
 const read = (file) => readFileSync(join(__dirname, "../../fixtures/models-v1", file));
 const fixtures = JSON.parse(read("expected.json").toString());
@@ -21,7 +22,17 @@ test.each(fixtures)("$file opens and answers as it did", ({ file, kind, calls, a
   expect(behaviour(model, calls)).toEqual(approximately(answers));
 });
 
-test("every class has a file", () => {
-  const classes = ["Icnn", ...MODEL_CASES.map(({ Model }) => Model.name)];
-  expect(new Set(fixtures.map(({ kind }) => kind))).toEqual(new Set(classes));
+test.each(fixtures)("$file opens after another writer has saved it in its own order", ({ file, calls, answers }) => {
+  expect(behaviour(loadModel(resaved(read(file))), calls)).toEqual(approximately(answers));
+});
+
+test.each(fixtures)("$file answers the same once it is saved in today's version", ({ file, calls, answers }) => {
+  const again = resaved(saveModel(loadModel(read(file))));
+  expect(behaviour(loadModel(again), calls)).toEqual(approximately(answers));
+  again[again.length - 3] ^= 1;
+  expect(() => loadModel(again)).toThrow("altered");
+});
+
+test("every class of version 1 has a file", () => {
+  expect(new Set(fixtures.map(({ kind }) => kind)).size).toBe(7);
 });
