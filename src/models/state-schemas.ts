@@ -1,5 +1,6 @@
 /** The pieces of a model's `stateSchema`. `loadModel` has already refused any array that holds NaN or an infinity. */
 import * as v from "valibot";
+import { numberWhere, wholeNumber } from "../common/options.js";
 import { formatShape } from "../tensor/shape.js";
 import { Tensor } from "../tensor/tensor.js";
 import type { Scaling } from "./data/standardize.js";
@@ -21,9 +22,18 @@ export function storedTensor(...shape: number[]): v.GenericSchema<Tensor> {
 
 /** The scaling of some columns; of so many, if a number is given. */
 export function storedScaling(columns?: number): v.GenericSchema<Scaling> {
-  const fits = ({ center, scale }: Scaling): boolean => center.length === scale.length && scale.every((s) => s > 0);
-  const parts = v.strictObject({ center: storedVector(columns), scale: storedVector(columns) });
-  return v.pipe(parts, v.check(fits, "one positive scale for each center"));
+  const fits = ({ center, scale, strays = [] }: Scaling): boolean =>
+    center.length === scale.length && scale.every((s) => s >= 0) && strays.every(({ column }) => column < scale.length);
+  const parts = v.strictObject({
+    center: storedVector(columns),
+    scale: storedVector(columns),
+    strays: v.optional(v.array(v.strictObject({ column: wholeNumber(0), value: finite(), replacement: finite() }))),
+  });
+  return v.pipe(parts, v.check<Scaling, string>(fits, "one scale of at least 0 for each center"));
+}
+
+function finite(): v.GenericSchema<number> {
+  return numberWhere(Number.isFinite, "a finite number");
 }
 
 /** For a state whose parts must fit each other: `sizes` reads the few that fix the shapes, and `whole` is built on it. */

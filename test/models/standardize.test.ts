@@ -1,10 +1,6 @@
 import { runTask } from "../../src/common/task.js";
-import {
-  columnStatistics,
-  scaledRows,
-  sparseAwareScaling,
-  standardScaling,
-} from "../../src/models/data/standardize.js";
+import { scaledRows, sparseAwareScaling, standardScaling } from "../../src/models/data/standardize.js";
+import { columnStatistics } from "../../src/models/data/statistics.js";
 import { readTable } from "../../src/tensor/arguments.js";
 
 const tableOf = (column) =>
@@ -25,8 +21,8 @@ test.each([
   expect([...scaled.data]).toEqual([3, -1].map((value) => expect.closeTo(value / Math.sqrt(5), 10)));
 });
 
-test.each([standardScaling, sparseAwareScaling])("%p only centres a constant column", (scalingOf) => {
-  const { center, scale } = scalingOf(statisticsOf(new Array(7).fill(0.1)));
+test("a constant target is only centred", () => {
+  const { center, scale } = standardScaling(statisticsOf(new Array(7).fill(0.1)));
   expect([center[0], scale[0]]).toEqual([0.1, 1]);
 });
 

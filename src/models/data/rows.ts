@@ -1,10 +1,13 @@
-/** Picks rows and columns out of matrices. None of this is recorded for gradients. */
+/** Picks rows out of tables, and works through them a chunk at a time. None of this is recorded for gradients. */
 
 import type { Task } from "../../common/task.js";
 import type { Table } from "../../tensor/arguments.js";
 import { filled } from "../../tensor/compute/elementwise.js";
 import { allocate, allocateOwned, scoped } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
+
+/** Rows of one length that can be written out: a caller's table, or a view of one. */
+export type RowSource = Pick<Table, "rows" | "columns" | "copyRow">;
 
 /** Enough rows for a matrix product to run at full speed, and few enough to take some milliseconds. */
 const CHUNK_ROWS = 256;
@@ -15,17 +18,66 @@ export function range(start: number, end: number): Int32Array {
 }
 
 /** The row numbers below `rows`, a chunk at a time. */
-export function* chunks(rows: number): Generator<Int32Array> {
-  for (let start = 0; start < rows; start += CHUNK_ROWS) yield range(start, Math.min(rows, start + CHUNK_ROWS));
+export function* chunks(rows: number, size = CHUNK_ROWS): Generator<Int32Array> {
+  for (let start = 0; start < rows; start += size) yield range(start, Math.min(rows, start + size));
+}
+
+/** Visits the row numbers below `rows`, a chunk at a time. No tensor that a visit makes outlives it. */
+export function* forEachChunk(rows: number, visit: (chunk: Int32Array) => void, size = CHUNK_ROWS): Task<void> {
+  for (const chunk of chunks(rows, size)) {
+    scoped(() => visit(chunk));
+    yield;
+  }
+}
+
+/** A matrix with a row for each of `rows`, all of which `write` must fill, from `out[start]` on. */
+export function writeRows(
+  rows: ArrayLike<number>,
+  columns: number,
+  write: (row: number, out: Float64Array, start: number) => void,
+): Tensor {
+  const result = allocate([rows.length, columns]);
+  for (let i = 0; i < rows.length; i++) write(rows[i], result.data, i * columns);
+  return result;
+}
+
+/** Some rows of a table. */
+export function tableRows(table: RowSource, rows: ArrayLike<number>): Tensor {
+  return writeRows(rows, table.columns, (row, out, start) => table.copyRow(row, out, start));
 }
 
 /** Some rows of a matrix that is row-major and has storage of its own. */
 export function takeRows({ data, shape: [, columns] }: Tensor, rows: ArrayLike<number>): Tensor {
-  const result = allocate([rows.length, columns]);
-  for (let i = 0; i < rows.length; i++) {
-    result.data.set(data.subarray(rows[i] * columns, (rows[i] + 1) * columns), i * columns);
-  }
+  return writeRows(rows, columns, (row, out, start) => {
+    out.set(data.subarray(row * columns, (row + 1) * columns), start);
+  });
+}
+
+/** Some entries of a list, as a vector. */
+export function takeEntries(values: ArrayLike<number>, rows: ArrayLike<number>): Tensor {
+  const result = allocate([rows.length]);
+  for (let i = 0; i < rows.length; i++) result.data[i] = values[rows[i]];
   return result;
+}
+
+/** Some rows of a table as a table, with no copy. */
+export function viewRows(table: RowSource, rows: Int32Array): RowSource {
+  return {
+    rows: rows.length,
+    columns: table.columns,
+    copyRow: (row, out, start, first, count) => table.copyRow(rows[row], out, start, first, count),
+  };
+}
+
+/** A list of numbers as a table of one column, with no copy. */
+export function asColumn(values: Float64Array): RowSource {
+  return {
+    rows: values.length,
+    columns: 1,
+    copyRow(row, out, start = 0) {
+      out[start] = values[row];
+    },
+  };
 }
 
 /** A row for each of `indices`, with 1 in that column and 0 in the others. */
@@ -37,17 +89,19 @@ export function oneHot(indices: ArrayLike<number>, columns: number): Tensor {
 
 /** The outputs of a forward pass on all of `table`, which `forward` gives for a chunk of rows, row-major. */
 export function* forwardInChunks(
-  table: Table,
+  table: Pick<RowSource, "rows">,
   width: number,
   forward: (rows: Int32Array) => Tensor,
   complaint = (row: number): string => `X[${row}] overflows the network`,
 ): Task<Tensor> {
   const outputs = allocateOwned([table.rows, width]);
-  for (const rows of chunks(table.rows)) {
-    scoped(() => outputs.data.set(forward(rows).data, rows[0] * width));
-    yield;
-  }
+  yield* forEachChunk(table.rows, (rows) => outputs.data.set(forward(rows).data, rows[0] * width));
   const bad = outputs.data.findIndex((value) => !Number.isFinite(value));
   if (bad >= 0) throw new RangeError(`${complaint(Math.floor(bad / width))}; expected smaller numbers`);
   return outputs;
+}
+
+/** What `make` gives for each chunk of the rows. It must `keep` each tensor that it returns. */
+export function* mapChunks<Result>(rows: number, make: (chunk: Int32Array) => Result): Generator<Result> {
+  for (const chunk of chunks(rows)) yield scoped(() => make(chunk));
 }

@@ -1,99 +1,105 @@
 /** Brings raw columns to a common scale, so that a model's defaults do not depend on the user's units. */
-
-import type { Task } from "../../common/task.js";
-import { ENTRIES_PER_YIELD, type Table } from "../../tensor/arguments.js";
-import { Op } from "../../tensor/assembly/codes.js";
-import { mapInto } from "../../tensor/compute/elementwise.js";
-import { allocate } from "../../tensor/memory/arena.js";
+import { div, sub } from "../../autodiff/elementwise.js";
 import { Tensor } from "../../tensor/tensor.js";
+import { type RowSource, tableRows } from "./rows.js";
+import type { ColumnStatistics } from "./statistics.js";
+import { type Stray, withoutStrays } from "./strays.js";
 
-const { abs, max, min, sqrt } = Math;
+const { abs, min, sqrt } = Math;
 
-/** Each column's summary. A constant column has a deviation of exactly 0, and its value as its mean. */
-export interface ColumnStatistics {
-  mean: Float64Array;
-  deviation: Float64Array;
-  lower: Float64Array;
-  upper: Float64Array;
-  /** The share of the rows that are not at the commoner of `lower` and `upper`: small for a sparse column. */
-  density: Float64Array;
-}
-
-/** A model's input is `(x − center) / scale`, column by column, where `scale` is positive. */
+/** A model's input is `(x − center) / scale`, column by column. A scale of 0 marks a column that is always read as 0. */
 export interface Scaling {
   center: Float64Array;
   scale: Float64Array;
+  /** Values that are replaced first. */
+  strays?: Stray[];
 }
 
-function* forEachRow(table: Table, visit: (row: Float64Array) => void): Task<void> {
-  const row = new Float64Array(table.columns);
-  const rowsPerYield = Math.ceil(ENTRIES_PER_YIELD / (row.length + 8));
-  for (let i = 0; i < table.rows; i++) {
-    table.copyRow(i, row);
-    visit(row);
-    if (i % rowsPerYield === 0) yield;
-  }
+/** A scaling is stale for a column whose mean or deviation it takes beyond this, or whose deviation below the other. */
+const [STALE_ABOVE, STALE_BELOW] = [3, 0.1];
+/** Fewer rows than this may well be alike, or lie to one side, by chance. */
+const TELLING_ROWS = 10;
+
+function scalingOf({ mean, strays }: ColumnStatistics, scale: Float64Array): Scaling {
+  return { center: mean, scale, ...(strays && { strays }) };
 }
 
-/** The summary of a table that has at least one row. It holds for columns of any size and offset. */
-export function* columnStatistics(table: Table): Task<ColumnStatistics> {
-  const { rows, columns } = table;
-  const mean = new Float64Array(columns);
-  const lower = new Float64Array(columns).fill(Number.POSITIVE_INFINITY);
-  const upper = new Float64Array(columns).fill(Number.NEGATIVE_INFINITY);
-  const share = 1 / rows;
-  yield* forEachRow(table, (row) => {
-    for (let j = 0; j < columns; j++) {
-      const value = row[j];
-      mean[j] += value * share;
-      if (value < lower[j]) lower[j] = value;
-      if (value > upper[j]) upper[j] = value;
-    }
-  });
-  for (let j = 0; j < columns; j++) mean[j] = min(max(mean[j], lower[j]), upper[j]);
-
-  // Squares are summed in units of each column's size, where they neither overflow nor vanish.
-  const inverseUnit = mean.map((_, j) => 1 / max(abs(lower[j]), abs(upper[j]), 1e-300));
-  const squares = new Float64Array(columns);
-  const atLower = new Float64Array(columns);
-  const atUpper = new Float64Array(columns);
-  yield* forEachRow(table, (row) => {
-    for (let j = 0; j < columns; j++) {
-      const value = row[j];
-      const difference = (value - mean[j]) * inverseUnit[j];
-      squares[j] += difference * difference;
-      atLower[j] += Number(value === lower[j]);
-      atUpper[j] += Number(value === upper[j]);
-    }
-  });
-  const deviation = squares.map((total, j) => sqrt(total / rows) / inverseUnit[j]);
-  return { mean, deviation, lower, upper, density: atLower.map((count, j) => 1 - max(count, atUpper[j]) / rows) };
+/** For targets: mean 0 and deviation 1. A constant column is only centred. */
+export function standardScaling(statistics: ColumnStatistics): Scaling {
+  return scalingOf(
+    statistics,
+    statistics.deviation.map((value) => value || 1),
+  );
 }
 
-/** Mean 0 and deviation 1 for each column; a constant column is only centred. */
-export function standardScaling({ mean, deviation }: ColumnStatistics): Scaling {
-  return { center: mean, scale: deviation.map((value) => value || 1) };
+/** For inputs: mean 0 and deviation 1. A constant column is ignored, whatever it holds later. */
+export function inputScaling(statistics: ColumnStatistics): Scaling {
+  return scalingOf(statistics, statistics.deviation);
 }
 
 /**
- * As `standardScaling`, but a sparse column is scaled by the size of its rare entries. Its deviation is far smaller,
- * and would make a pixel or a word that is seldom seen outweigh all the others.
+ * As `inputScaling`, but a sparse column is scaled by the size of its rare entries. Its deviation is far smaller, and
+ * would make a pixel or a word that is seldom seen outweigh all the others.
  */
-export function sparseAwareScaling({ mean, deviation, density }: ColumnStatistics): Scaling {
-  return { center: mean, scale: deviation.map((value, j) => value / sqrt(min(1, 2 * density[j])) || 1) };
+export function sparseAwareScaling(statistics: ColumnStatistics): Scaling {
+  return scalingOf(
+    statistics,
+    statistics.deviation.map((value, j) => value / sqrt(min(1, 2 * statistics.density[j]))),
+  );
 }
 
-/** The given rows of a table, as a new tensor from `allocate`. */
-export function tableRows(table: Table, rows: ArrayLike<number>): Tensor {
-  const { columns } = table;
-  const batch = allocate([rows.length, columns]);
-  for (let i = 0; i < rows.length; i++) table.copyRow(rows[i], batch.data, i * columns);
-  return batch;
+/**
+ * The scaling for a warm start: the `previous` one, under which the weights keep their meaning, but the `fresh` one
+ * for each column that the previous one does not fit. Those columns are listed as `renewed`.
+ */
+export function renewScaling(
+  previous: Scaling | undefined,
+  fresh: Scaling,
+  { rows, mean, deviation }: ColumnStatistics,
+): { scaling: Scaling; renewed: number[] } {
+  if (previous === undefined) return { scaling: fresh, renewed: [] };
+  const [center, scale] = [previous.center.slice(), previous.scale.slice()];
+  const [above, below] = rows < TELLING_ROWS ? [STALE_ABOVE ** 2, 0] : [STALE_ABOVE, STALE_BELOW];
+  const renewed: number[] = [];
+  for (let j = 0; j < center.length; j++) {
+    const hasMoved = abs(mean[j] - center[j]) > above * scale[j];
+    const hasOtherSpread = deviation[j] > 0 && (deviation[j] > above * scale[j] || fresh.scale[j] < below * scale[j]);
+    if (!hasMoved && !hasOtherSpread) continue;
+    [center[j], scale[j]] = [fresh.center[j], fresh.scale[j]];
+    renewed.push(j);
+  }
+  const isKept = ({ column, value }: Stray): boolean =>
+    !renewed.includes(column) && !fresh.strays?.some((stray) => stray.column === column && stray.value === value);
+  const strays = [...(previous.strays?.filter(isKept) ?? []), ...(fresh.strays ?? [])];
+  return { scaling: { center, scale, ...(strays.length > 0 && { strays }) }, renewed };
 }
 
-/** As `tableRows`, scaled. */
-export function scaledRows(table: Table, rows: ArrayLike<number>, { center, scale }: Scaling): Tensor {
-  const batch = tableRows(table, rows);
-  mapInto(batch, Op.Sub, batch, new Tensor(center, [center.length]));
-  return mapInto(batch, Op.Div, batch, new Tensor(scale, [scale.length]));
+/** What to divide each centred column by, or a weight on it to get the caller's units: ∞ for one that is ignored. */
+export function divisorsOf({ scale }: Pick<Scaling, "scale">): Float64Array {
+  return scale.map((value) => value || Number.POSITIVE_INFINITY);
+}
+
+/** The deviation of each column, once it is scaled. */
+export function spreadsOf({ deviation }: ColumnStatistics, scaling: Scaling): Float64Array {
+  return divisorsOf(scaling).map((divisor, j) => deviation[j] / divisor);
+}
+
+/** The table as a model sees it, with no copy. */
+export function scaledTable(table: RowSource, scaling: Scaling): RowSource {
+  const [source, { center }, divisors] = [withoutStrays(table, scaling.strays), scaling, divisorsOf(scaling)];
+  return {
+    rows: table.rows,
+    columns: table.columns,
+    copyRow(row, out, start = 0, first = 0, count = center.length) {
+      source.copyRow(row, out, start, first, count);
+      for (let j = 0; j < count; j++) out[start + j] = (out[start + j] - center[first + j]) / divisors[first + j];
+    },
+  };
+}
+
+/** Some rows of `scaledTable`, by the kernels. */
+export function scaledRows(table: RowSource, rows: ArrayLike<number>, scaling: Scaling): Tensor {
+  const vector = (values: Float64Array): Tensor => new Tensor(values, [values.length]);
+  const batch = tableRows(withoutStrays(table, scaling.strays), rows);
+  return div(sub(batch, vector(scaling.center)), vector(divisorsOf(scaling)));
 }

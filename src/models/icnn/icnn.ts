@@ -22,8 +22,7 @@ import { keep } from "../../tensor/compute/elementwise.js";
 import { transposed } from "../../tensor/compute/matmul.js";
 import { Workspace } from "../../tensor/memory/arena.js";
 import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
-import { forwardInChunks } from "../data/rows.js";
-import { tableRows } from "../data/standardize.js";
+import { forwardInChunks, tableRows } from "../data/rows.js";
 import { type IcnnProblem, type MinimizeProblem, readProblem } from "./problem.js";
 import { activationOption, type LayerWeights, readLayers } from "./weights.js";
 

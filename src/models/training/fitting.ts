@@ -9,7 +9,6 @@ import type { Task } from "../../common/task.js";
 import { readLargeTable, type Table } from "../../tensor/arguments.js";
 import { allocate } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import type { ColumnStatistics, Scaling } from "../data/standardize.js";
 import type { FitProgress } from "../model.js";
 import { type Blueprint, drawWeights } from "./blueprint.js";
 import {
@@ -55,11 +54,6 @@ export function* readExamples(X: unknown, name: string, columns?: number): Task<
   const table = yield* readLargeTable(X, name, { columns });
   checkNotEmpty(name, table.rows, table.columns);
   return table;
-}
-
-/** The deviation of each column, once it is scaled. */
-export function spreadsOf({ deviation }: ColumnStatistics, { scale }: Scaling): Float64Array {
-  return deviation.map((value, j) => value / scale[j]);
 }
 
 /** Up to this many columns make a table, in which each may matter. More are like pixels or words. */

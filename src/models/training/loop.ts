@@ -1,13 +1,13 @@
 /** The mini-batch training loop that all models share. */
 import * as v from "valibot";
-import { mul } from "../../autodiff/elementwise.js";
+import { add, maximum, mul } from "../../autodiff/elementwise.js";
 import { valueAndGrad } from "../../autodiff/grad.js";
+import { sum } from "../../autodiff/reductions.js";
 import { METHODS, type OptimizerName, Stepper } from "../../autodiff/rules.js";
 import { positiveNumber, seedOption, wholeNumber } from "../../common/options.js";
 import type { Random } from "../../common/random.js";
 import type { Task } from "../../common/task.js";
-import { Op } from "../../tensor/assembly/codes.js";
-import { copyInto, foldTo, keep, mapInto } from "../../tensor/compute/elementwise.js";
+import { copyInto, keep } from "../../tensor/compute/elementwise.js";
 import { scoped, Workspace } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import type { FitProgress } from "../model.js";
@@ -72,6 +72,8 @@ export interface TrainingJob<Name extends string> {
   loss: (weights: Weights<Name>, batch: Int32Array, fraction: number) => Tensor;
   /** The score on held-out data. `weights` is live: read it, and keep none of it. */
   validate?: (weights: Weights<Name>) => Task<number>;
+  /** Asked after each step, with the share of the steps that is done. True ends the run, with these (live) weights. */
+  shouldStop?: (weights: Weights<Name>, fraction: number) => Task<boolean>;
 }
 
 /** How many times a fit scores its validation data: enough to draw a curve. */
@@ -112,7 +114,7 @@ function* sumOverPieces(
   sums: Weights,
   evaluate: (piece: Int32Array) => { value: Tensor; grad: unknown },
 ): Task<number> {
-  for (const sum of Object.values(sums)) sum.data.fill(0);
+  for (const total of Object.values(sums)) total.data.fill(0);
   let loss = 0;
   for (let start = 0; start < batch.length; start += pieceRows) {
     const piece = batch.subarray(start, start + pieceRows);
@@ -120,7 +122,8 @@ function* sumOverPieces(
     scoped(() => {
       const { value, grad } = evaluate(piece);
       loss += share * value.item();
-      for (const [name, sum] of Object.entries(sums)) mapInto(sum, Op.Add, sum, mul((grad as Weights)[name], share));
+      for (const [name, total] of Object.entries(sums))
+        copyInto(total, add(total, mul((grad as Weights)[name], share)));
     });
     yield;
   }
@@ -129,7 +132,7 @@ function* sumOverPieces(
 
 /** Trains the parameters and returns their last values. It yields after every step, and within a large one. */
 export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weights<Name>, FitProgress> {
-  const { parameters, rows, epochs, batchSize, learningRate, schedule, random, validate } = job;
+  const { parameters, rows, epochs, batchSize, learningRate, schedule, random, validate, shouldStop } = job;
   const workspace = new Workspace();
   try {
     const names = Object.keys(parameters) as Name[];
@@ -150,7 +153,7 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
         const { rate = 1, decay = 0, floor = NO_FLOOR } = parameters[name];
         const isUniform = typeof floor === "number";
         steppers[name].step(weights[name], grad[name], rate * stepSize, decay, isUniform ? floor : NO_FLOOR);
-        if (!isUniform) mapInto(weights[name], Op.Maximum, weights[name], floor);
+        if (!isUniform) copyInto(weights[name], maximum(weights[name], floor));
       }
     };
     const takeStep = (batch: Int32Array, fraction: number): number => {
@@ -161,7 +164,8 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
     function* takeLargeStep(batch: Int32Array, fraction: number): Task<number> {
       sums ??= mapValues(weights, ({ shape }) => workspace.zeros(shape));
       const loss = yield* sumOverPieces(batch, pieceRows, sums, (piece) => lossAndGradient(weights, piece, fraction));
-      descend(sums, fraction);
+      const gradient = sums;
+      scoped(() => descend(gradient, fraction));
       return loss;
     }
 
@@ -187,11 +191,12 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
       const isDue = Math.floor(((step + 1) * VALIDATIONS) / steps) > Math.floor((step * VALIDATIONS) / steps);
       if (validate && isDue) progress.validation = yield* validate(weights);
       yield progress;
+      if (shouldStop && (yield* shouldStop(weights, progress.fraction))) break;
     }
 
     // No step has yet seen the weights that the last one left.
     checkLoss(scoped(() => job.loss(weights, order.subarray(0, Math.min(batchSize, pieceRows)), 1).item()));
-    const isSound = names.every((name) => Number.isFinite(foldTo([], Op.Add, weights[name]).item()));
+    const isSound = names.every((name) => Number.isFinite(sum(weights[name]).item()));
     if (!isSound) throw divergence("the weights overflowed", job);
     return mapValues(weights, keep);
   } finally {

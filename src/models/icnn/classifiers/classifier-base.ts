@@ -12,7 +12,8 @@ import {
   readLabels,
   storedClasses,
 } from "../../data/labels.js";
-import { columnStatistics, type Scaling, scaledRows, sparseAwareScaling } from "../../data/standardize.js";
+import { type Scaling, scaledRows, sparseAwareScaling, spreadsOf } from "../../data/standardize.js";
+import { columnStatistics } from "../../data/statistics.js";
 import { type FitProgress, type FitRequest, Model } from "../../model.js";
 import { dependent, storedScaling } from "../../state-schemas.js";
 import { alike, type Blueprint, storedWeights } from "../../training/blueprint.js";
@@ -23,7 +24,6 @@ import {
   type NetworkOptions,
   readExamples,
   type Settled,
-  spreadsOf,
   usualDropout,
 } from "../../training/fitting.js";
 import type { Weights } from "../../training/loop.js";

@@ -3,10 +3,10 @@ import { add, mul } from "../../../autodiff/elementwise.js";
 import type { Task } from "../../../common/task.js";
 import { BatchMinimizer } from "../../../solvers/inference/batch.js";
 import type { Layer } from "../../../solvers/inference/network/layers.js";
-import { readVector, type Table } from "../../../tensor/arguments.js";
+import { readTable, readVector, type Table } from "../../../tensor/arguments.js";
 import { keep } from "../../../tensor/compute/elementwise.js";
 import { scoped, Workspace } from "../../../tensor/memory/arena.js";
-import { Tensor } from "../../../tensor/tensor.js";
+import type { Tensor } from "../../../tensor/tensor.js";
 import { chunks } from "../../data/rows.js";
 import { type Scaling, scaledRows } from "../../data/standardize.js";
 import { type Energies, mapRows } from "./network.js";
@@ -41,9 +41,9 @@ export function* inChunks(table: Table, scaling: Scaling, energiesOf: (x: Tensor
 }
 
 /** One input in the caller's units, as a scaled batch of one row. */
-export function scaledInput(x: unknown, name: string, { center, scale }: Scaling): Tensor {
-  const values = readVector(x, name, center.length).map((value, j) => (value - center[j]) / scale[j]);
-  return new Tensor(values, [1, center.length]);
+export function scaledInput(x: unknown, name: string, scaling: Scaling): Tensor {
+  const columns = scaling.center.length;
+  return scaledRows(readTable([readVector(x, name, columns)], name), [0], scaling);
 }
 
 /** The layers of the one energy in a batch, with its gates and slope taken into the weights. `name` is its input's. */

@@ -8,7 +8,9 @@ import { type Matrix, readTable, type Table, type Vector } from "../../../tensor
 import { filled } from "../../../tensor/compute/elementwise.js";
 import { allocateOwned } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
-import { columnStatistics, type Scaling, scaledRows, sparseAwareScaling, tableRows } from "../../data/standardize.js";
+import { tableRows } from "../../data/rows.js";
+import { type Scaling, scaledRows, sparseAwareScaling, spreadsOf } from "../../data/standardize.js";
+import { columnStatistics } from "../../data/statistics.js";
 import { type FitProgress, type FitRequest, Model } from "../../model.js";
 import { dependent, storedScaling, storedTensor } from "../../state-schemas.js";
 import { alike, storedWeights } from "../../training/blueprint.js";
@@ -18,7 +20,6 @@ import {
   fitWeights,
   networkOptionEntries,
   type Settled,
-  spreadsOf,
   usualDropout,
 } from "../../training/fitting.js";
 import type { Weights } from "../../training/loop.js";

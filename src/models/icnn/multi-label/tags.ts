@@ -4,8 +4,7 @@ import { checkNotEmpty, outOfRange } from "../../../common/errors.js";
 import type { Task } from "../../../common/task.js";
 import { type Matrix, readLargeTable, type Table } from "../../../tensor/arguments.js";
 import type { Tensor } from "../../../tensor/tensor.js";
-import { chunks } from "../../data/rows.js";
-import { tableRows } from "../../data/standardize.js";
+import { chunks, tableRows } from "../../data/rows.js";
 import { readExamples } from "../../training/fitting.js";
 
 interface Tagged {

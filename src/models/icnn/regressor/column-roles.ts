@@ -7,8 +7,7 @@ import type { Task } from "../../../common/task.js";
 import { readLargeTable } from "../../../tensor/arguments.js";
 import { allocate } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
-import { range } from "../../data/rows.js";
-import { tableRows } from "../../data/standardize.js";
+import { range, tableRows } from "../../data/rows.js";
 
 interface RoleOptions {
   convexInputs?: readonly number[];

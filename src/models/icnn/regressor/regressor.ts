@@ -10,13 +10,8 @@ import type { Activation, Layer } from "../../../solvers/inference/network/layer
 import { type Matrix, readTable, readVector, type Table, type Vector } from "../../../tensor/arguments.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { chunks, forwardInChunks } from "../../data/rows.js";
-import {
-  type ColumnStatistics,
-  columnStatistics,
-  type Scaling,
-  scaledRows,
-  sparseAwareScaling,
-} from "../../data/standardize.js";
+import { divisorsOf, type Scaling, scaledRows, sparseAwareScaling, spreadsOf } from "../../data/standardize.js";
+import { type ColumnStatistics, columnStatistics } from "../../data/statistics.js";
 import { type FitProgress, type FitRequest, Model } from "../../model.js";
 import { dependent, storedScaling, storedVector } from "../../state-schemas.js";
 import { alike, type Blueprint, storedWeights } from "../../training/blueprint.js";
@@ -26,7 +21,6 @@ import {
   networkOptionEntries,
   readExamples,
   type Settled,
-  spreadsOf,
 } from "../../training/fitting.js";
 import type { Weights } from "../../training/loop.js";
 import { plainLayers, scaledInput } from "../energy/inference.js";
@@ -186,12 +180,12 @@ export class IcnnRegressor extends Model<Options, State, Data, GradientTargets> 
     const otherScaling = { center: roles.ofOther(scaling.center), scale: roles.ofOther(scaling.scale) };
     const x = scaledInput(otherInputs, "otherInputs", otherScaling);
     const center = roles.ofConvex(scaling.center);
-    const scale = mul(roles.ofConvex(scaling.scale), roles.signs);
+    const scale = roles.ofConvex(divisorsOf(scaling)).map((divisor, j) => divisor * roles.signs[j]);
 
     // The network sees (y − center) / scale, and its output is scaled in turn. Both maps go into the weights.
     const layers = plainLayers(energiesAt(architecture, weights, x), "otherInputs").map((layer, i, all): Layer => {
       const [factor, shift] = i === all.length - 1 ? [targetScaling.scale[0], targetScaling.center[0]] : [1, 0];
-      const Wy = div(mul(layer.Wy, factor), scale);
+      const Wy = div(mul(layer.Wy, factor), new Tensor(scale, [scale.length]));
       const b = sub(add(mul(layer.b, factor), shift), matmul(Wy, center));
       return { Wz: layer.Wz && mul(layer.Wz, factor), Wy, b: b.data };
     });

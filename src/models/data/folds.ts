@@ -1,0 +1,38 @@
+/** Holds rows out of a fit, so that a model can choose its own settings on them. */
+import type { Random } from "../../common/random.js";
+import { range } from "./rows.js";
+
+/** Row numbers, each list in ascending order. */
+export interface Fold {
+  training: Int32Array;
+  heldOut: Int32Array;
+}
+
+export interface FoldPlan {
+  /** The rows are dealt into this many parts, or into as many as there are rows. */
+  parts: number;
+  /** Parts are held out in turn until this many rows have been: all of a small table, one part of a large one. */
+  enoughRows?: number;
+  /** Each row's class or target. Rows are dealt in this order, so that each part has its share of every kind. */
+  strata?: ArrayLike<number>;
+}
+
+/** The folds of a cross-validation, of which there are none for a single row. */
+export function foldsOf(rows: number, { parts, enoughRows = rows, strata }: FoldPlan, random: Random): Fold[] {
+  const count = Math.min(parts, rows);
+  if (count < 2) return [];
+  const order = range(0, rows);
+  random.shuffle(order);
+  if (strata) order.sort((a, b) => strata[a] - strata[b]);
+  // Each round is dealt in a new order, or the first part would get the least target of every round.
+  const [partOf, seats] = [new Int32Array(rows), range(0, count)];
+  for (let i = 0; i < rows; i++) {
+    if (i % count === 0) random.shuffle(seats);
+    partOf[order[i]] = seats[i % count];
+  }
+  const all = range(0, rows);
+  return Array.from({ length: Math.min(count, Math.ceil((enoughRows * count) / rows)) }, (_, part) => ({
+    training: all.filter((row) => partOf[row] !== part),
+    heldOut: all.filter((row) => partOf[row] === part),
+  }));
+}
