@@ -4,8 +4,8 @@ import { mul, softplus, square, sub } from "../../autodiff/elementwise.js";
 import { sum } from "../../autodiff/reductions.js";
 import type { Task } from "../../common/task.js";
 import { rowsPerSlice } from "../../solvers/linalg/slices.js";
-import { SampleMerger, type Samples } from "../../solvers/proximal/designs/samples.js";
 import type { LossName } from "../../solvers/proximal/losses/losses.js";
+import { SampleMerger, type Samples } from "../../solvers/proximal/samples.js";
 import { allocate, scoped } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 

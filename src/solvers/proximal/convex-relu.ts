@@ -2,12 +2,10 @@ import * as v from "valibot";
 import { checkNotEmpty, wrongType } from "../../common/errors.js";
 import { nonNegativeNumber, readOptions } from "../../common/options.js";
 import { type Matrix, readMatrix } from "../../tensor/arguments.js";
-import type { Workspace } from "../../tensor/memory/arena.js";
 import type { Shape } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { addScaledAt } from "../linalg/vectors.js";
-import { checkProgramSize, formOption, gatedProgram } from "./gated-program.js";
-import { minimize } from "./methods/minimize.js";
+import { checkProgramSize, formOption, prepareGated } from "./gated-program.js";
 import { normalize, readSamples, readSolverOptions, regressionEntries, solveInUnits } from "./problem.js";
 import type { ConvexForm, ConvexReluProblem, ConvexReluResult, ProximalOptions } from "./types.js";
 
@@ -51,9 +49,9 @@ export function solveConvexRelu(
 
   const weightUnit = targetUnit / inputUnit;
   const start = warmStart && readStart(warmStart, gates.shape, form).map((weight) => weight / weightUnit);
-  const objective = { loss, form, beta: beta / inputUnit / targetUnit, rho: (rho ?? 0) / targetUnit };
-  const build = (workspace: Workspace) => gatedProgram(samples, gates, objective, workspace);
-  const { weights, ...certificate } = solveInUnits(minimize(build, start, limits), samples, onProgress);
+  const prepared = prepareGated(samples, gates, { loss, form, rho: (rho ?? 0) / targetUnit });
+  const solving = prepared.solveOnce(beta / inputUnit / targetUnit, limits, start);
+  const { weights, ...certificate } = solveInUnits(solving, samples, onProgress);
   const both = new Float64Array(2 * gates.size);
   addScaledAt(both, 0, weightUnit, weights, 0, weights.length);
   const half = (index: number): Tensor =>

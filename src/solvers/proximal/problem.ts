@@ -6,17 +6,15 @@ import { nonNegativeNumber, readOptions } from "../../common/options.js";
 import { runTask, type Task } from "../../common/task.js";
 import { readMatrix, readVector } from "../../tensor/arguments.js";
 import { largestMagnitude, scale } from "../linalg/vectors.js";
-import { SampleMerger, type Samples } from "./designs/samples.js";
-import type { LossName } from "./losses/losses.js";
-import type { Solution } from "./methods/minimize.js";
-import type { Standing } from "./methods/record.js";
+import { LOSSES, type LossName, lossOption, readTargets } from "./loss-table.js";
+import type { Solution, Standing } from "./prepared.js";
+import { SampleMerger, type Samples } from "./samples.js";
 import type { ProximalProgress } from "./types.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
 
-export function lossOption(fallback: LossName) {
-  return v.optional(v.picklist(["squared", "logistic"], '"squared" or "logistic"'), fallback);
-}
+/** @deprecated Import them from ./loss-table.js. */
+export { lossOption, readTargets };
 
 export function regressionEntries() {
   return {
@@ -37,14 +35,7 @@ export function readSolverOptions(options: unknown) {
   );
 }
 
-/** Targets that suit the loss. */
-export function readTargets(value: unknown, name: string, rows: number, loss: LossName): Float64Array {
-  const targets = readVector(value, name, rows);
-  const bad = loss === "logistic" ? targets.findIndex((target) => target !== 0 && target !== 1) : -1;
-  if (bad >= 0) throw notBinary(`${name}[${bad}]`, targets[bad]);
-  return targets;
-}
-
+/** @deprecated Use `checkTargets`. */
 export function notBinary(place: string, value: number): RangeError {
   return outOfRange(place, value, '0 or 1 under the logistic loss (loss: "squared" takes any number)');
 }
@@ -97,7 +88,7 @@ export function readSamples(problem: {
   const bad = targets.findIndex((target) => Math.abs(target) > TARGET_RANGE);
   if (bad >= 0) throw outOfRange(`y[${bad}]`, targets[bad], `a size of at most ${TARGET_RANGE}`);
   const inputUnit = normalize(X.data);
-  const targetUnit = normalize(targets);
+  const targetUnit = LOSSES[problem.loss].hasUnits ? normalize(targets) : 1;
   const merger = new SampleMerger(rows, columns);
   for (let i = 0; i < rows; i++) {
     for (let j = 0; j < columns; j++) merger.row[j] = X.data[i * columns + j];

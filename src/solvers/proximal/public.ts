@@ -1,6 +1,6 @@
 export { solveConvexRelu } from "./convex-relu.js";
 export { solveGroupLasso } from "./group-lasso.js";
-export type { LossName } from "./losses/losses.js";
+export type { LossName } from "./loss-table.js";
 export type {
   Certificate,
   ConvexForm,

@@ -1,7 +1,7 @@
 import type { SolverOptions, StopReason } from "../../common/limits.js";
 import type { Matrix, Vector } from "../../tensor/arguments.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import type { LossName } from "./losses/losses.js";
+import type { LossName } from "./loss-table.js";
 
 /** The data, the loss and the strength of the penalty. */
 export interface RegressionProblem {

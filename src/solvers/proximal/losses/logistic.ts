@@ -1,14 +1,10 @@
-import type { Cut, DualPoint, Loss } from "./losses.js";
+import { sigmoid, softplus } from "../links.js";
+import type { DualPoint, Loss, RowSlice } from "./loss.js";
 
 const { abs, asinh, exp, expm1, log, log1p, max, min, sign } = Math;
 
-export function sigmoid(x: number): number {
-  return 1 / (1 + exp(-x));
-}
-
-export function softplus(x: number): number {
-  return max(x, 0) + log1p(exp(-abs(x)));
-}
+/** @deprecated Import them from ../links.js. */
+export { sigmoid, softplus };
 
 /** Below this difference in logits, a Taylor series is more accurate than a difference of softplus values. */
 const SMALL_LOGIT_CHANGE = 1e-3;
@@ -38,8 +34,8 @@ export class LogisticLoss implements Loss {
     readonly shares: Float64Array,
   ) {}
 
-  part(cut: Cut): Loss {
-    return new LogisticLoss(cut(this.targets), cut(this.shares));
+  part(slice: RowSlice): Loss {
+    return new LogisticLoss(slice(this.targets), slice(this.shares));
   }
 
   value(predictions: Float64Array): number {

@@ -4,12 +4,12 @@
  */
 import type { Task } from "../../../common/task.js";
 import { scale } from "../../linalg/vectors.js";
-import { type DualPoint, overRows } from "../losses/losses.js";
+import { type DualPoint, type Loss, overRows } from "../losses/loss.js";
+import { activeBlocks, type Composite, curvatureRoots, forEachBlock } from "./composite.js";
 import { factorizationCost } from "./gram.js";
 import { NewtonSystem } from "./newton-system.js";
-import { activeBlocks, curvatureRoots, forEachBlock, type Program } from "./program.js";
 
-const { min, sqrt } = Math;
+const { abs, min, sqrt } = Math;
 
 /** An entry of Aᵀθ is known to within this share of the product of the column's and θ's lengths. */
 const PRODUCT_ROUNDING = 8 * Number.EPSILON;
@@ -17,14 +17,14 @@ const PRODUCT_ROUNDING = 8 * Number.EPSILON;
 const PROJECTION_STEP = 1e14;
 
 /** The sizes of the design's columns and blocks, under the loss's shares. */
-export interface Scales {
+export interface ColumnSizes {
   /** Each column's root mean square. */
   columns: Float64Array;
   /** The inverse of the sum of each block's mean squares: a step that is safe for that block alone. */
   unitSteps: Float64Array;
 }
 
-export function* measureScales({ design, loss, penalties }: Program): Task<Scales> {
+export function* measureColumns({ design, loss, penalties }: Composite): Task<ColumnSizes> {
   const squares = yield* design.meanSquares(loss.shares);
   const unitSteps = new Float64Array(penalties.length);
   for (let block = 0; block < penalties.length; block++) {
@@ -36,13 +36,13 @@ export function* measureScales({ design, loss, penalties }: Program): Task<Scale
 }
 
 /** The duals, less their part along the unpenalised faces. The curvature is the metric, which keeps f* finite. */
-function* projectDuals(program: Program, { unitSteps }: Scales, point: DualPoint): Task<Float64Array> {
-  const { design, penalties } = program;
+function* projectDuals(problem: Composite, { unitSteps }: ColumnSizes, point: DualPoint): Task<Float64Array> {
+  const { design, penalties } = problem;
   const duals = point.duals.slice();
   const steps = unitSteps.map((step, block) => (penalties[block].radius === 0 ? PROJECTION_STEP * step : 0));
-  const active = activeBlocks(program, steps);
+  const active = activeBlocks(problem, steps);
   if (active.length === 0) return duals;
-  const roots = yield* curvatureRoots(program, point.predictions);
+  const roots = yield* curvatureRoots(problem, point.predictions);
   const system = new NewtonSystem(design, active, roots);
   if (factorizationCost(design.rows, system.rank) === Number.POSITIVE_INFINITY) return duals;
   for (let i = 0; i < duals.length; i++) if (roots[i] > 0) duals[i] /= roots[i];
@@ -51,22 +51,43 @@ function* projectDuals(program: Program, { unitSteps }: Scales, point: DualPoint
   return duals;
 }
 
-/** A lower bound on the optimum, from any dual point. It is tight at the optimum's own. */
-export function* lowerBoundAt(program: Program, scales: Scales, point: DualPoint): Task<number> {
-  const { design, loss } = program;
-  const duals = yield* projectDuals(program, scales, point);
+/** The root mean square of the residuals that `duals` stand for. */
+function residualSize({ shares }: Loss, duals: Float64Array): number {
+  let squares = 0;
+  for (let i = 0; i < duals.length; i++) if (shares[i] > 0) squares += (duals[i] * duals[i]) / shares[i];
+  return sqrt(squares);
+}
+
+/**
+ * How far rounding can move an objective or a bound of about `value`: that of its own sum over the rows, and that of
+ * θ·A·z, whose terms may cancel.
+ */
+export function roundingOf(
+  value: number,
+  { loss }: Composite,
+  { columns }: ColumnSizes,
+  weights: Float64Array,
+  duals: Float64Array,
+): number {
+  let terms = 0;
+  for (let j = 0; j < weights.length; j++) terms += columns[j] * abs(weights[j]);
+  return PRODUCT_ROUNDING * (sqrt(duals.length) * abs(value) + residualSize(loss, duals) * terms);
+}
+
+/** A lower bound on the optimum but for `roundingOf`, from any dual point. It is tight at the optimum's own. */
+export function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: DualPoint): Task<number> {
+  const { design, loss } = problem;
+  const duals = yield* projectDuals(problem, sizes, point);
   loss.clampDuals(duals);
-  const descent = new Float64Array(scales.columns.length);
+  const descent = new Float64Array(sizes.columns.length);
   yield* design.multiplyTransposed(duals, descent);
   scale(descent, -1);
 
-  let squares = 0;
-  for (let i = 0; i < duals.length; i++) if (loss.shares[i] > 0) squares += (duals[i] * duals[i]) / loss.shares[i];
-  const rounding = scales.columns.slice();
-  scale(rounding, PRODUCT_ROUNDING * sqrt(squares));
+  const rounding = sizes.columns.slice();
+  scale(rounding, PRODUCT_ROUNDING * residualSize(loss, duals));
   let factor = 1;
-  yield* forEachBlock(program, descent, (penalty, start) => {
+  yield* forEachBlock(problem, descent, (penalty, start) => {
     factor = min(factor, penalty.feasibleFactor(rounding, start));
   });
-  return yield* overRows(loss, (part, cut) => part.dualValue(cut(duals), factor));
+  return yield* overRows(loss, (part, slice) => part.dualValue(slice(duals), factor));
 }

@@ -5,7 +5,7 @@ import { addGram } from "../../linalg/cholesky.js";
 import { rowRange } from "../../linalg/slices.js";
 import { addScaledAt } from "../../linalg/vectors.js";
 import type { Design } from "../designs/design.js";
-import type { ActiveBlock } from "./program.js";
+import type { ActiveBlock } from "./composite.js";
 
 const { ceil, max, min, sqrt } = Math;
 

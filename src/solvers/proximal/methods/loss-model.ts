@@ -3,9 +3,9 @@ import type { Workspace } from "../../../tensor/memory/arena.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { factorize, solveFactored } from "../../linalg/cholesky.js";
 import { addScaled, addScaledAt } from "../../linalg/vectors.js";
-import { overRows } from "../losses/losses.js";
+import { overRows } from "../losses/loss.js";
+import { type ActiveBlock, type Composite, curvatureRoots } from "./composite.js";
 import { faceGram, rowGram, wholeBlocks } from "./gram.js";
-import { type ActiveBlock, curvatureRoots, type Program } from "./program.js";
 
 /** The curvature is measured again once a row's root of it has grown or shrunk by this factor. */
 const CURVATURE_DRIFT = 1.25;
@@ -32,14 +32,14 @@ export class LossModel {
   private stepSize = 0;
 
   constructor(
-    private readonly program: Program,
+    private readonly problem: Composite,
     unitSteps: Float64Array,
     workspace: Workspace,
   ) {
-    const { rows, offsets, signs } = program.design;
+    const { rows, offsets, signs } = problem.design;
     const size = offsets[unitSteps.length];
     this.columnSteps = new Float64Array(size / signs);
-    this.blocks = wholeBlocks(program.design, unitSteps);
+    this.blocks = wholeBlocks(problem.design, unitSteps);
     for (const { block, step } of this.blocks) this.columnSteps.fill(step, offsets[block], offsets[block + 1]);
     this.isByRow = rows < this.columnSteps.length;
     this.side = this.isByRow ? rows : this.columnSteps.length;
@@ -51,15 +51,17 @@ export class LossModel {
 
   /** Expands the loss about `predictions`, for steps of `stepSize` units. */
   *expand(predictions: Float64Array, stepSize: number): Task<void> {
-    const { design, loss } = this.program;
-    const measured = yield* curvatureRoots(this.program, predictions);
+    const { design, loss } = this.problem;
+    const measured = yield* curvatureRoots(this.problem, predictions);
     const roots = this.roots && isNear(measured, this.roots) ? this.roots : measured;
+    // A solve may end at any yield, and the next must not trust what this one left half done.
+    this.roots = undefined;
     if (roots === measured) this.gram = yield* (this.isByRow ? rowGram : faceGram)(design, this.blocks, roots);
     if (roots === measured || stepSize !== this.stepSize) yield* this.refactorize(stepSize);
     this.roots = roots;
     this.origin.set(predictions);
     const duals = new Float64Array(design.rows);
-    yield* overRows(loss, (part, cut) => part.gradient(cut(predictions), cut(duals)));
+    yield* overRows(loss, (part, slice) => part.gradient(slice(predictions), slice(duals)));
     if (!this.isByRow) for (let i = 0; i < duals.length; i++) duals[i] -= roots[i] * roots[i] * predictions[i];
     yield* design.multiplyTransposed(duals, this.slope);
   }
@@ -67,7 +69,7 @@ export class LossModel {
   /** Writes the model's gradient at the prox of `centre`, which is therefore centre − step·gradient. */
   *gradientAtProx(centre: Float64Array, gradient: Float64Array): Task<void> {
     const { solution, slope, columnSteps, stepSize, origin } = this;
-    const { design } = this.program;
+    const { design } = this.problem;
     const distinct = columnSteps.length;
     const net = gradient.fill(0);
     for (let j = 0; j < distinct; j++) net[j] = centre[j] - stepSize * columnSteps[j] * slope[j];

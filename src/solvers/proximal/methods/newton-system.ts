@@ -3,8 +3,8 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import { factorize, solveFactored } from "../../linalg/cholesky.js";
 import { addScaled, addScaledAt, dot, dotAt } from "../../linalg/vectors.js";
 import type { Design } from "../designs/design.js";
+import type { ActiveBlock } from "./composite.js";
 import { faceGram, rankOf, rowGram, selectGram } from "./gram.js";
-import type { ActiveBlock } from "./program.js";
 
 const { max } = Math;
 

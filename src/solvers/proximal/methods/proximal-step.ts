@@ -1,10 +1,10 @@
 import type { Task } from "../../../common/task.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { dot } from "../../linalg/vectors.js";
-import { type DualPoint, overRows } from "../losses/losses.js";
+import { type DualPoint, overRows } from "../losses/loss.js";
+import { activeBlocks, type Composite, curvatureRoots, forEachBlock } from "./composite.js";
 import { faceGram, factorizationCost, wholeBlocks } from "./gram.js";
 import { NewtonSystem } from "./newton-system.js";
-import { activeBlocks, curvatureRoots, forEachBlock, type Program } from "./program.js";
 
 const { abs, min } = Math;
 
@@ -42,7 +42,8 @@ class Iterate implements DualPoint {
 /**
  * One step of the proximal point method, min f(A·z) + Σ g_b(z_b) + ‖z_b − centre_b‖² / (2·step_b), solved through its
  * dual: min φ(θ) = f*(θ) + Σ ‖z_b(θ)‖² / (2·step_b), with z(θ) = prox(centre − step·Aᵀθ). φ is smooth, and its gradient
- * is p − A·z(θ) for the predictions p at which θ = ∇f(p). Newton's method drives that to zero (Li, Sun and Toh, 2018).
+ * is p − A·z(θ) for the predictions p at which θ = ∇f(p). A semismooth Newton method drives that to zero (Li, Sun and
+ * Toh, 2018).
  */
 export class ProximalStep {
   current: Iterate;
@@ -50,17 +51,17 @@ export class ProximalStep {
   readonly fitted: Float64Array;
   /** The time that the Newton steps so far have taken, roughly, in plain multiply-adds. */
   work = 0;
+  /** Once conjugate gradients have lost to a direct solve they stay behind, since the steps of a solve only grow. */
+  triesIterative = true;
   private trial: Iterate;
   /** Where the curvature never changes and there are no cones, one Gram matrix serves all the steps. */
   private wholeGram: Tensor | undefined;
   private readonly centre: Float64Array;
   private readonly steps: Float64Array;
   private readonly dualChange: Float64Array;
-  /** Once conjugate gradients have lost to a direct solve they stay behind, since the steps only grow. */
-  private triesIterative = true;
 
-  constructor(private readonly program: Program) {
-    const { rows, offsets } = program.design;
+  constructor(private readonly problem: Composite) {
+    const { rows, offsets } = problem.design;
     const size = offsets[offsets.length - 1];
     this.current = new Iterate(rows, size);
     this.trial = new Iterate(rows, size);
@@ -72,16 +73,16 @@ export class ProximalStep {
 
   /** Takes `weights` as the current ones, and as the dual point the gradient at `predictions`, or else at their own. */
   *startAt(weights: Float64Array, predictions = this.fitted): Task<void> {
-    const { current, fitted, program } = this;
+    const { current, fitted, problem } = this;
     current.weights.set(weights);
-    yield* program.design.multiply(weights, fitted);
+    yield* problem.design.multiply(weights, fitted);
     current.predictions.set(predictions);
-    yield* overRows(program.loss, (part, cut) => part.gradient(cut(predictions), cut(current.duals)));
+    yield* overRows(problem.loss, (part, slice) => part.gradient(slice(predictions), slice(current.duals)));
   }
 
   /** Begins a step from `centre`, keeping the dual point. */
   *begin(centre: Float64Array, unitSteps: Float64Array, stepSize: number): Task<void> {
-    const { design } = this.program;
+    const { design } = this.problem;
     const { argument, duals } = this.current;
     this.centre.set(centre);
     yield* design.multiplyTransposed(duals, argument);
@@ -100,15 +101,17 @@ export class ProximalStep {
    * Svaiter, 1999).
    */
   *relativeError(): Task<number> {
-    const { program, current, fitted } = this;
-    const gap = yield* overRows(program.loss, (part, cut) => part.divergence(cut(current.predictions), cut(fitted)));
+    const { problem, current, fitted } = this;
+    const gap = yield* overRows(problem.loss, (part, slice) =>
+      part.divergence(slice(current.predictions), slice(fitted)),
+    );
     return gap === 0 ? 0 : gap / this.proximalChange(this.centre, this.current.weights, -1);
   }
 
-  /** One damped Newton step on φ. Returns its length, which is 0 if it found no better point. */
+  /** One damped semismooth Newton step on φ. Returns its length, which is 0 if it found no better point. */
   *improve(): Task<number> {
-    const { program, current, fitted } = this;
-    const roots = yield* curvatureRoots(program, current.predictions);
+    const { problem, current, fitted } = this;
+    const roots = yield* curvatureRoots(problem, current.predictions);
     const downhill = new Float64Array(roots.length);
     for (let i = 0; i < roots.length; i++) downhill[i] = roots[i] * (fitted[i] - current.predictions[i]);
     const direction = yield* this.solve(roots, downhill);
@@ -118,14 +121,14 @@ export class ProximalStep {
     const length = yield* this.searchLine(direction, slope);
     if (length === 0) return 0;
     [this.current, this.trial] = [this.trial, this.current];
-    yield* program.design.multiply(this.current.weights, fitted);
+    yield* problem.design.multiply(this.current.weights, fitted);
     return length;
   }
 
   private *solve(roots: Float64Array, b: Float64Array): Task<Float64Array> {
-    const { design, loss } = this.program;
+    const { design, loss } = this.problem;
     const { rows, productCost } = design;
-    const system = new NewtonSystem(design, activeBlocks(this.program, this.steps), roots);
+    const system = new NewtonSystem(design, activeBlocks(this.problem, this.steps), roots);
     const x = b.slice();
     const size = this.centre.length;
     const canKeepGram = loss.isQuadratic && design.signs === 1 && size <= rows;
@@ -152,19 +155,19 @@ export class ProximalStep {
   /** Backtracks until `trial` lowers φ enough, and returns the length at which it does, or 0. */
   private *searchLine(direction: Float64Array, slope: number): Task<number> {
     const { current, trial, dualChange } = this;
-    const { design, loss } = this.program;
+    const { design, loss } = this.problem;
     const rounding = 16 * Number.EPSILON * this.meritScale();
     for (let length = 1, tries = 0; tries < MAX_BACKTRACKS; tries++) {
-      const conjugateChange = yield* overRows(loss, (part, cut) => {
-        const [from, to] = [cut(current.predictions), cut(trial.predictions)];
+      const conjugateChange = yield* overRows(loss, (part, slice) => {
+        const [from, to] = [slice(current.predictions), slice(trial.predictions)];
         part.move(
-          { predictions: from, duals: cut(current.duals) },
-          cut(direction),
+          { predictions: from, duals: slice(current.duals) },
+          slice(direction),
           length,
-          { predictions: to, duals: cut(trial.duals) },
-          cut(dualChange),
+          { predictions: to, duals: slice(trial.duals) },
+          slice(dualChange),
         );
-        return dot(cut(dualChange), from) + part.divergence(to, from);
+        return dot(slice(dualChange), from) + part.divergence(to, from);
       });
       // Updating the argument, not recomputing it, keeps a large step from magnifying the rounding in Aᵀθ.
       yield* design.multiplyTransposed(dualChange, trial.argument);
@@ -180,14 +183,14 @@ export class ProximalStep {
   }
 
   private *applyProx({ argument, weights }: Iterate): Task<void> {
-    yield* forEachBlock(this.program, argument, (penalty, start, block) =>
+    yield* forEachBlock(this.problem, argument, (penalty, start, block) =>
       penalty.writeProx(this.steps[block], weights, start),
     );
   }
 
   /** Σ (b − a)·(b + sign·a) / (2·step): the change in Σ ‖z‖² / (2·step), or with `sign` −1 the same sum over b − a. */
   private proximalChange(a: Float64Array, b: Float64Array, sign: number): number {
-    const { offsets } = this.program.design;
+    const { offsets } = this.problem.design;
     let sum = 0;
     for (let block = 0; block < this.steps.length; block++) {
       let part = 0;

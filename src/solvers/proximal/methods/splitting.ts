@@ -2,10 +2,10 @@ import type { Task } from "../../../common/task.js";
 import type { Workspace } from "../../../tensor/memory/arena.js";
 import { Anderson } from "../../linalg/anderson.js";
 import { addScaled } from "../../linalg/vectors.js";
-import { type DualPoint, overRows } from "../losses/losses.js";
+import { type DualPoint, overRows } from "../losses/loss.js";
+import { type Composite, forEachBlock } from "./composite.js";
 import { factorizationCost } from "./gram.js";
 import { LossModel } from "./loss-model.js";
-import { forEachBlock, type Program } from "./program.js";
 
 const { max, min, sqrt } = Math;
 
@@ -17,7 +17,7 @@ const STEP_SIZE_BAND = 1.6;
 const LARGEST_STEP_SIZE = 1e12;
 
 /** The time that a `Splitting` takes to begin, in plain multiply-adds. */
-export function splittingCost({ design }: Program): number {
+export function splittingCost({ design }: Composite): number {
   return factorizationCost(design.rows, design.offsets[design.offsets.length - 1] / design.signs);
 }
 
@@ -47,11 +47,11 @@ export class Splitting {
   private readonly anderson: Anderson;
 
   constructor(
-    private readonly program: Program,
+    private readonly problem: Composite,
     private readonly unitSteps: Float64Array,
     workspace: Workspace,
   ) {
-    const { rows, offsets } = program.design;
+    const { rows, offsets } = problem.design;
     const size = offsets[unitSteps.length];
     this.weights = new Float64Array(size);
     this.gradient = new Float64Array(size);
@@ -61,20 +61,20 @@ export class Splitting {
     this.units = new Float64Array(size);
     for (const [block, step] of unitSteps.entries()) this.units.fill(sqrt(step), offsets[block], offsets[block + 1]);
     this.predictions = new Float64Array(rows);
-    this.model = new LossModel(program, unitSteps, workspace);
+    this.model = new LossModel(problem, unitSteps, workspace);
     this.anderson = new Anderson(size, workspace);
   }
 
   *startAt(weights: Float64Array, { predictions, duals }: DualPoint): Task<void> {
     this.weights.set(weights);
     this.predictions.set(predictions);
-    yield* this.program.design.multiplyTransposed(duals, this.gradient);
+    yield* this.problem.design.multiplyTransposed(duals, this.gradient);
     this.drift = this.balance(this.weights, this.gradient);
   }
 
   /** Some dozens of iterations on one model of the loss. */
   *round(): Task<void> {
-    const { program, weights, gradient, argument, model, anderson, predictions } = this;
+    const { problem, weights, gradient, argument, model, anderson, predictions } = this;
     const wanted = sqrt(this.balance(weights, gradient) * this.drift);
     if (max(wanted / this.stepSize, this.stepSize / wanted) > STEP_SIZE_BAND) this.stepSize = wanted;
     yield* model.expand(predictions, this.stepSize);
@@ -84,7 +84,7 @@ export class Splitting {
     for (let iteration = 0; iteration < ITERATIONS_PER_ROUND; iteration++) {
       if (iteration > 0) anderson.advance(this.state, this.residual);
       this.aimAtPenalties();
-      yield* forEachBlock(program, argument, (penalty, start, block) =>
+      yield* forEachBlock(problem, argument, (penalty, start, block) =>
         penalty.writeProx(this.stepSize * this.unitSteps[block], weights, start),
       );
       this.reflect();
@@ -96,8 +96,8 @@ export class Splitting {
     addScaled(gradientChange, -1, gradient);
     this.drift = this.balance(weightChange, gradientChange);
     const fitted = new Float64Array(predictions.length);
-    yield* program.design.multiply(argument, fitted);
-    yield* overRows(program.loss, (part, cut) => part.approach(cut(predictions), cut(fitted)));
+    yield* problem.design.multiply(argument, fitted);
+    yield* overRows(problem.loss, (part, slice) => part.approach(slice(predictions), slice(fitted)));
   }
 
   private resetState(): void {

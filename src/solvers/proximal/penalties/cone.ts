@@ -20,9 +20,9 @@ const PIVOTS_PER_REBUILD = 60;
  * One gate's term h(z) = Σ priceₙ·(−gₙ·z)₊, where gₙ is row n of G = (2D − I)·X at length 1. With infinite prices it
  * is the constraint G·z ≥ 0, and its prox is the projection on that cone.
  *
- * The prox at q is q + Gᵀμ for the 0 ≤ μ ≤ price that makes it shortest. An active-set method finds it (Lawson and
- * Hanson, 1974, with upper bounds), from the last call's multipliers. A row is slack (μ = 0), tight (gₙ·z = 0) or
- * paid for (μ = price).
+ * The prox at q is q + Gᵀμ for the 0 ≤ μ ≤ price that makes it shortest. That is non-negative least squares with
+ * upper bounds, which an active-set method solves from the last call's multipliers (Lawson and Hanson, 1974). A row is
+ * slack (μ = 0), tight (gₙ·z = 0; these are the active set) or paid for (μ = price).
  */
 export class Cone {
   /** The latest prox. */

@@ -23,6 +23,8 @@ export interface Face {
 export interface Penalty {
   /** The radius of a ball that ∂g(0) holds. It is 0 for an unpenalised block. */
   readonly radius: number;
+  /** Sets β, the strength that all the blocks share. */
+  setStrength(beta: number): void;
   value(weights: Float64Array, start: number): number;
   /**
    * Finds the prox, argmin g(z) + ½‖z − point‖², which the methods below read. It returns false to let its caller
@@ -37,18 +39,23 @@ export interface Penalty {
   feasibleFactor(rounding: Float64Array, start: number): number;
 }
 
-/** radius·‖z‖, plus a cone's term if there is one. The prox of the sum is the cone's prox, shrunk. */
+/** β·weight·‖z‖, plus a cone's term if there is one. The prox of the sum is the cone's prox, shrunk. */
 export class GroupNorm implements Penalty {
+  radius = 0;
   /** The latest prox before it was shrunk, and its length. */
   private readonly unshrunk: Float64Array;
   private length = 0;
 
   constructor(
     private readonly size: number,
-    readonly radius: number,
+    private readonly weight: number,
     private readonly cone?: Cone,
   ) {
     this.unshrunk = cone?.point ?? new Float64Array(size);
+  }
+
+  setStrength(beta: number): void {
+    this.radius = beta * this.weight;
   }
 
   value(weights: Float64Array, start: number): number {
@@ -85,8 +92,8 @@ export class GroupNorm implements Penalty {
   feasibleFactor(rounding: Float64Array, start: number): number {
     const { unshrunk, size, radius } = this;
     if (this.length <= radius) return 1;
-    // A cone mixes the entries, and so their rounding.
-    const mixed = this.cone === undefined ? 0 : normAt(rounding, start, size);
+    // A projection that should be zero leaves the rounding of its largest entry in all of them.
+    const mixed = this.cone === undefined || radius > 0 ? 0 : normAt(rounding, start, size);
     let squares = 0;
     for (let j = 0; j < size; j++) squares += max(0, abs(unshrunk[j]) - max(mixed, rounding[start + j])) ** 2;
     return sqrt(squares) <= radius ? 1 : radius / sqrt(squares);

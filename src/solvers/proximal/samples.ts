@@ -1,6 +1,6 @@
-import { KeyIndex } from "../../../common/key-index.js";
-import { Tensor } from "../../../tensor/tensor.js";
-import { scale, total } from "../../linalg/vectors.js";
+import { KeyIndex } from "../../common/key-index.js";
+import { Tensor } from "../../tensor/tensor.js";
+import { scale, total } from "../linalg/vectors.js";
 
 /** Weighted rows with their targets. */
 export interface Samples {

@@ -1,11 +1,11 @@
 import type { Task } from "../../../common/task.js";
 import { SLICE_WORK } from "../../linalg/slices.js";
 import type { Design } from "../designs/design.js";
-import { type Loss, overRows } from "../losses/losses.js";
+import { type Loss, overRows } from "../losses/loss.js";
 import type { Face, Penalty } from "../penalties/penalty.js";
 
-/** The problem min loss(A·z) + Σ penalty_b(z_b), with one penalty for each block of the design A. */
-export interface Program {
+/** The composite problem min loss(A·z) + Σ penalty_b(z_b), with one penalty for each block of the design A. */
+export interface Composite {
   design: Design;
   loss: Loss;
   penalties: readonly Penalty[];
@@ -22,7 +22,7 @@ export interface ActiveBlock extends Face {
  * made a few passes over the block's columns.
  */
 export function* forEachBlock(
-  { design, penalties }: Program,
+  { design, penalties }: Composite,
   point: Float64Array | undefined,
   visit: (penalty: Penalty, start: number, block: number) => void,
 ): Task<void> {
@@ -41,7 +41,7 @@ export function* forEachBlock(
 }
 
 /** The blocks whose latest prox is not zero, among those with a step above zero. */
-export function activeBlocks({ penalties }: Program, steps: Float64Array): ActiveBlock[] {
+export function activeBlocks({ penalties }: Composite, steps: Float64Array): ActiveBlock[] {
   const active: ActiveBlock[] = [];
   for (let block = 0; block < penalties.length; block++) {
     const face = steps[block] > 0 ? penalties[block].face() : undefined;
@@ -50,23 +50,26 @@ export function activeBlocks({ penalties }: Program, steps: Float64Array): Activ
   return active;
 }
 
-export function lossAt({ loss }: Program, predictions: Float64Array): Task<number> {
-  return overRows(loss, (part, cut) => part.value(cut(predictions)));
+export function lossAt(loss: Loss, predictions: Float64Array): Task<number> {
+  return overRows(loss, (part, slice) => part.value(slice(predictions)));
 }
 
 /** The objective at `weights`, whose product with the design is `predictions`. */
-export function* objectiveAt(program: Program, weights: Float64Array, predictions: Float64Array): Task<number> {
-  let sum = yield* lossAt(program, predictions);
-  yield* forEachBlock(program, undefined, (penalty, start) => {
+export function* objectiveAt(problem: Composite, weights: Float64Array, predictions: Float64Array): Task<number> {
+  let sum = yield* lossAt(problem.loss, predictions);
+  yield* forEachBlock(problem, undefined, (penalty, start) => {
     sum += penalty.value(weights, start);
   });
   return sum;
 }
 
 /** The square roots of the loss's curvature. A floor keeps rows that the loss has all but forgotten from dividing by 0. */
-export function* curvatureRoots({ loss }: Program, predictions: Float64Array): Task<Float64Array> {
+export function* curvatureRoots({ loss }: Composite, predictions: Float64Array): Task<Float64Array> {
   const roots = new Float64Array(predictions.length);
-  yield* overRows(loss, (part, cut) => part.curvature(cut(predictions), cut(roots)));
+  yield* overRows(loss, (part, slice) => part.curvature(slice(predictions), slice(roots)));
   for (let i = 0; i < roots.length; i++) roots[i] = Math.sqrt(roots[i] + 1e-100 * loss.shares[i]);
   return roots;
 }
+
+/** @deprecated Use `Composite`. */
+export type Program = Composite;

@@ -1,0 +1,54 @@
+/** The smooth term f(p) = Σ sᵢ·ℓ(pᵢ, yᵢ) of a proximal problem, where the shares s sum to 1. */
+
+import type { Task } from "../../../common/task.js";
+
+/** Predictions p together with the dual point θ = ∇f(p). */
+export interface DualPoint {
+  predictions: Float64Array;
+  duals: Float64Array;
+}
+
+/** Picks the same rows out of any vector, as a view. */
+export type RowSlice = (values: Float64Array) => Float64Array;
+
+export interface Loss {
+  /** Whether the curvature is the same everywhere. */
+  readonly isQuadratic: boolean;
+  readonly shares: Float64Array;
+  /** A value this small is zero but for rounding, relative to the loss at zero predictions. */
+  readonly negligible: number;
+  /** The terms of some rows. Over all the rows, such parts add up to the whole. */
+  part(slice: RowSlice, isFirst: boolean): Loss;
+  value(predictions: Float64Array): number;
+  gradient(predictions: Float64Array, out: Float64Array): void;
+  /** The diagonal of ∇²f. */
+  curvature(predictions: Float64Array, out: Float64Array): void;
+  /** f(to) − f(from) − ∇f(from)·(to − from), without cancellation. */
+  divergence(from: Float64Array, to: Float64Array): number;
+  /**
+   * Writes into `to` the point at `step` along a path that leaves `from` with the velocity `direction` in p, and into
+   * `change` the change in θ, without cancellation.
+   */
+  move(from: DualPoint, direction: Float64Array, step: number, to: DualPoint, change: Float64Array): void;
+  /** Moves `predictions` towards `target`, as far as a second-order model about them can be trusted. */
+  approach(predictions: Float64Array, target: Float64Array): void;
+  /** Overwrites `duals` with the nearest point at which the conjugate f* is finite. */
+  clampDuals(duals: Float64Array): void;
+  /** −f*(factor·θ), for clamped duals and a factor from 0 to 1. */
+  dualValue(duals: Float64Array, factor: number): number;
+}
+
+/** A few milliseconds of exponentials. */
+const ROWS_PER_PART = 2 ** 15;
+
+/** Visits the loss a part at a time, and sums what the visits return. */
+export function* overRows(loss: Loss, visit: (part: Loss, slice: RowSlice) => unknown): Task<number> {
+  let sum = 0;
+  for (let first = 0; first < loss.shares.length; first += ROWS_PER_PART) {
+    const slice: RowSlice = (values) =>
+      values.length > ROWS_PER_PART ? values.subarray(first, first + ROWS_PER_PART) : values;
+    sum += Number(visit(loss.part(slice, first === 0), slice));
+    yield;
+  }
+  return sum;
+}

@@ -1,0 +1,69 @@
+import type { Task } from "../../common/task.js";
+import { Workspace } from "../../tensor/memory/arena.js";
+import type { Loss } from "./losses/loss.js";
+import { measureColumns } from "./methods/certificate.js";
+import { type Composite, lossAt } from "./methods/composite.js";
+import { ProximalPoint } from "./methods/proximal-point.js";
+import { type Method, Run, type Solution, type SolveSettings, type Standing } from "./methods/run.js";
+
+export type { Solution, SolveSettings, Standing };
+
+/** What a problem is made from. The part that takes long is a task, so that it runs within a solve's limits. */
+export interface Recipe {
+  loss: Loss;
+  /** The number of weights. */
+  size: number;
+  build(workspace: Workspace): Task<Omit<Composite, "loss">>;
+}
+
+/**
+ * A problem that can be solved for one β after another. The first solve builds its masks, cones and Gram matrices, and
+ * the later ones reuse them. Call `release` in a `finally`, or use `solveOnce`.
+ */
+export class PreparedProblem {
+  private readonly workspace = new Workspace();
+  /** A solve whose time ends during the set-up leaves the rest of it to the next. */
+  private readonly setUp = this.prepare();
+  private ready: { problem: Composite; method: Method } | undefined;
+  private lossAtZero: number | undefined;
+  private latest: Float64Array | undefined;
+
+  constructor(private readonly recipe: Recipe) {}
+
+  /** Minimises until the duality gap is within the tolerance: from `start`, or else from the last solve's weights. */
+  *solve(beta: number, settings: SolveSettings, start = this.latest): Task<Solution, Standing> {
+    const { loss, size } = this.recipe;
+    const rows = loss.shares.length;
+    this.lossAtZero ??= yield* lossAt(loss, new Float64Array(rows));
+    const run = new Run(size, this.lossAtZero, rows, loss.negligible, settings);
+    const solution = yield* run.drive(this.minimize(beta, run, start));
+    this.latest = solution.weights.slice();
+    return solution;
+  }
+
+  /** `solve`, and then `release`. */
+  *solveOnce(beta: number, settings: SolveSettings, start?: Float64Array): Task<Solution, Standing> {
+    try {
+      return yield* this.solve(beta, settings, start);
+    } finally {
+      this.release();
+    }
+  }
+
+  /** Frees the problem's part of the kernels' heap. It cannot be solved afterwards. */
+  release(): void {
+    this.workspace.release();
+  }
+
+  private *prepare(): Task<void> {
+    const problem = { loss: this.recipe.loss, ...(yield* this.recipe.build(this.workspace)) };
+    this.ready = { problem, method: new ProximalPoint(problem, yield* measureColumns(problem), this.workspace) };
+  }
+
+  private *minimize(beta: number, run: Run, start: Float64Array | undefined): Task<void, Standing> {
+    while (!this.setUp.next().done) yield;
+    if (this.ready === undefined) throw new Error("the problem's set-up has failed");
+    for (const penalty of this.ready.problem.penalties) penalty.setStrength(beta);
+    yield* this.ready.method.minimize(run, start);
+  }
+}
