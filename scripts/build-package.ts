@@ -3,7 +3,7 @@
  * `require` share; `esm` keeps a file a module, so that bundlers drop what a program does not use; `types` serves both.
  */
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type BuildOptions, buildSync } from "esbuild";
 
@@ -13,27 +13,19 @@ function licenceNotice(dependency: string): string {
   return `/*! This file includes parts of ${dependency}.\n\n${readFileSync(join(folder, file), "utf8")}*/`;
 }
 
-/** Importing the CommonJS file itself would make Node scan all of it for names, which takes longer than loading it. */
-function importWrapper(entry: string): string {
-  const names = Object.keys(require(resolve("dist/node", entry)));
-  return `import { createRequire } from "node:module";
-const library = createRequire(import.meta.url)("./${entry}");
+/**
+ * The entry for `import`. Node scans a CommonJS file that is imported for its names, which takes longer than loading it,
+ * so a file with nothing to scan stands between. Bundlers follow both steps, as they would not follow `createRequire`.
+ */
+function writeImportWrapper(): void {
+  const names = Object.keys(require(resolve("dist/node/index.js")));
+  writeFileSync("dist/node/library.js", 'exports.library = require("./index.js");\n');
+  const wrapper = `import loaded from "./library.js";
+const { library } = loaded;
 export const { ${names.join(", ")} } = library;
 export default library;
 `;
-}
-
-/**
- * The simplex core's WebAssembly build would take an eighth of a browser bundle, and the same core runs as JavaScript.
- * So bundlers leave it out for browsers, unless they are given the condition "compiled-simplex".
- */
-function optionalCompiledCore(): object {
-  const core = "./solvers/lp/method/compiled-core";
-  renameSync(`dist/esm/${core}.js`, `dist/esm/${core}.present.js`);
-  writeFileSync(`dist/esm/${core}.absent.js`, "export function solveCompiled() {}\n");
-  writeFileSync(`dist/esm/${core}.js`, 'export { solveCompiled } from "#compiled-core";\n');
-  const present = `${core}.present.js`;
-  return { "#compiled-core": { "compiled-simplex": present, browser: `${core}.absent.js`, default: present } };
+  writeFileSync("dist/node/index.mjs", wrapper);
 }
 
 if (!process.argv.includes("--node-only")) {
@@ -41,15 +33,16 @@ if (!process.argv.includes("--node-only")) {
   execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", "tsconfig.build.json"], {
     stdio: "inherit",
   });
-  const manifest = { type: "module", sideEffects: false, imports: optionalCompiledCore() };
-  writeFileSync("dist/esm/package.json", JSON.stringify(manifest));
+  writeFileSync("dist/esm/package.json", JSON.stringify({ type: "module", sideEffects: false }));
+  for (const entry of ["index", "ndarray"])
+    writeFileSync(`dist/types/${entry}.d.mts`, `export * from "./${entry}.js";\n`);
 }
 
 const forNode: BuildOptions = { outdir: "dist/node", bundle: true, platform: "node", target: "node20" };
 const notices = Object.keys(require("../package.json").dependencies).map(licenceNotice);
-// Less text loads sooner. Names stay, and lines stay short, for the sake of stack traces.
-const compact: BuildOptions = { minifyWhitespace: true, minifySyntax: true, lineLimit: 160 };
-buildSync({ ...forNode, ...compact, entryPoints: ["src/index.ts"], footer: { js: notices.join("\n") } });
+// Not minified, since Node prints the line that an uncaught error was thrown from.
+buildSync({ ...forNode, entryPoints: ["src/index.ts"], footer: { js: notices.join("\n") } });
 // The bridge loads the main entry instead of holding a second Tensor class.
 buildSync({ ...forNode, entryPoints: ["src/ndarray.ts"], external: ["./index.js", "ndarray"] });
-writeFileSync("dist/node/index.mjs", importWrapper("index.js"));
+writeImportWrapper();
+writeFileSync("dist/node/ndarray.mjs", 'export * from "./ndarray.js";\n');

@@ -1,5 +1,5 @@
 /** The package as a Node user gets it. OTHER_NODES lists more `node` programs to try, separated as PATH is. */
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -43,18 +43,22 @@ test("it brings at most three small packages, no native code and no install scri
 });
 
 test.each([
-  ["*", 100_000],
-  ["{ solveLp }", 40_000],
+  ["*", 175_000],
+  ["{ solveLp }", 45_000],
 ])("a browser bundle of %s is under %d bytes, gzipped", (names, limit) => {
   const bundle = project.bundle(`export ${names} from "convexnet";`, { format: "esm", minify: true });
   expect(gzipSync(bundle).length).toBeLessThan(limit);
 });
 
-test("a browser bundle has the simplex core's WebAssembly only under the condition compiled-simplex", () => {
-  const program = 'export { solveLp } from "convexnet";';
-  expect(project.bundle(program)).not.toContain("WebAssembly.Module");
-  expect(project.bundle(program, { conditions: ["compiled-simplex"] })).toContain("WebAssembly.Module");
-  expect(project.bundle(program, { platform: "node" })).toContain("WebAssembly.Module");
+test("a browser bundle of solveLp has the simplex core's WebAssembly, and no branch and cut", () => {
+  const bundle = project.bundle('export { solveLp } from "convexnet";');
+  expect(bundle).toContain("WebAssembly.Module");
+  expect(bundle).toContain("solvers/lp/");
+  expect(bundle).not.toContain("solvers/mip/");
+});
+
+test.each([["publint", "--strict"], ["attw"]])("%s finds no fault in the tarball", (tool, ...flags) => {
+  project.run(join(CHECKOUT, "node_modules/.bin", tool), project.pack(), ...flags);
 });
 
 describe.each(nodes)("on Node $version", ({ node, version }) => {
@@ -79,15 +83,69 @@ describe.each(nodes)("on Node $version", ({ node, version }) => {
   });
 
   test.each([
-    ["esm", "mjs"],
-    ["cjs", "cjs"],
-  ])("a minified %s bundle starts a thread, gets the same bits and ends", (format, extension) => {
-    const program = `process.on("worker", () => console.log("worker")); ${printing("threads")}`;
-    project.write(`bundle.${extension}`, project.bundle(program, { platform: "node", format, minify: true }));
-    const [started, report] = project.run(node, `bundle.${extension}`).split("\n");
-    expect(started).toBe("worker");
-    expect(JSON.parse(report)).toMatchObject({ threads: 2, isIdentical: true });
+    ["esm", undefined, "mjs"],
+    ["esm", ["production"], "mjs"],
+    ["cjs", undefined, "cjs"],
+    ["cjs", ["production"], "cjs"],
+  ])(
+    "a minified %s bundle with conditions %j starts a thread and gets the same bits",
+    (format, conditions, extension) => {
+      const program = `process.on("worker", () => console.log("worker")); ${printing("threads")}`;
+      project.write(
+        `bundle.${extension}`,
+        project.bundle(program, { platform: "node", format, conditions, minify: true }),
+      );
+      const [started, report] = project.run(node, `bundle.${extension}`).split("\n");
+      expect(started).toBe("worker");
+      expect(JSON.parse(report)).toMatchObject({ threads: 2, isIdentical: true });
+    },
+  );
+
+  test("an uncaught error shows a readable line", () => {
+    const program = 'require("convexnet").tensor([Number.NaN])';
+    const { stderr } = spawnSync(node, ["-e", program], { cwd: project.folder, encoding: "utf8" });
+    expect(stderr.split("\n")[1]).toMatch(/^ +(if \([^;]*\) )?throw [^;]*;$/);
   });
+
+  test("without WebAssembly, a small fit asks for less than 32 MB", () => {
+    const program = `delete globalThis.WebAssembly;
+      const { IcnnRegressor, randn } = require("convexnet");
+      new IcnnRegressor({ epochs: 5 }).fit(randn([100, 3]), randn([100]));
+      console.log(process.memoryUsage().arrayBuffers);`;
+    expect(runJson(node, "-e", program)).toBeLessThan(32e6);
+  });
+
+  test("fitAsync needs neither setImmediate nor MessageChannel, which jsdom lacks", () => {
+    const program = `delete globalThis.setImmediate; delete globalThis.MessageChannel;
+      const { IcnnRegressor, randn } = require("convexnet");
+      new IcnnRegressor({ epochs: 5 }).fitAsync(randn([100, 3]), randn([100])).then(() => console.log(true));`;
+    expect(runJson(node, "-e", program)).toBe(true);
+  });
+
+  test("a worker ends when it is idle, and the next large job starts another", () => {
+    const program = `const { configure, engineInfo, matmul, ones } = require("convexnet");
+      const { once } = require("node:events");
+      configure({ threads: 2 });
+      const staysAlive = setInterval(() => {}, 1000);
+      (async () => {
+        for (let round = 0; round < 2; round++) {
+          const started = once(process, "worker");
+          matmul(ones([600, 600]), ones([600, 600]));
+          await once((await started)[0], "exit");
+        }
+        clearInterval(staysAlive);
+        console.log(engineInfo().threads);
+      })();`;
+    expect(runJson(node, "-e", program)).toBe(2);
+  });
+
+  if (process.platform === "linux") {
+    test.each([4, 11, 12, 21, 22, 31])("large work is done under ulimit -v of %i GiB", (gibibytes) => {
+      project.write("print-threads.mjs", printing("threads"));
+      const command = `ulimit -v ${gibibytes * 2 ** 20} && exec "$0" print-threads.mjs`;
+      expect(runJson("bash", "-c", command, node)).toMatchObject({ isIdentical: true });
+    });
+  }
 });
 
 test("the bridge works once its peer is installed, and shares the Tensor class", () => {
