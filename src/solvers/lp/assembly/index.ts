@@ -1,12 +1,13 @@
-/** What the WebAssembly build of the core exports. See ../run-simplex.ts for its caller. */
-import { Job } from "../core/job.js";
+/** What the WebAssembly build of the core exports. See ../method/compiled-core.ts for its caller. */
+import { CoreProblem } from "../core/core-problem.js";
 import { Simplex } from "../core/simplex.js";
+import { WarmSimplex } from "../core/warm-simplex.js";
 import { Budget } from "./budget.js";
 import type { int } from "./memory.js";
 
 export { clear, floats, integers } from "./memory.js";
 
-export function solve(
+export function describe(
   rows: int,
   columns: int,
   starts: Int32Array,
@@ -19,10 +20,9 @@ export function solve(
   primal: Float64Array,
   dual: Float64Array,
   ray: Float64Array,
-  isWarm: bool,
   tolerance: number,
-): int {
-  const job = new Job(
+): CoreProblem {
+  return new CoreProblem(
     rows,
     columns,
     starts,
@@ -35,8 +35,33 @@ export function solve(
     primal,
     dual,
     ray,
-    isWarm,
     tolerance,
   );
-  return new Simplex(job, new Budget()).solve();
+}
+
+export function solve(problem: CoreProblem): int {
+  return new Simplex(problem, new Budget()).solve();
+}
+
+export function open(problem: CoreProblem, weights: Float64Array): WarmSimplex {
+  return new WarmSimplex(problem, weights, new Budget());
+}
+
+export function resolve(simplex: WarmSimplex, changes: int, cutoff: number, pivotLimit: int): int {
+  return simplex.resolve(changes, cutoff, pivotLimit);
+}
+
+export function probe(
+  simplex: WarmSimplex,
+  column: int,
+  lower: number,
+  upper: number,
+  cutoff: number,
+  pivotLimit: int,
+): number {
+  return simplex.probe(column, lower, upper, cutoff, pivotLimit);
+}
+
+export function writeInverseRow(simplex: WarmSimplex, variable: int): void {
+  simplex.writeInverseRow(variable);
 }

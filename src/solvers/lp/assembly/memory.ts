@@ -25,6 +25,10 @@ export class List<T> {
     return load<int>(changetype<usize>(this) - 4);
   }
 
+  set(source: List<T>): void {
+    memory.copy(changetype<usize>(this), changetype<usize>(source), source.length << alignof<T>());
+  }
+
   fill(value: T, start: int, end: int): void {
     for (let k = start; k < end; k++) this[k] = value;
   }
@@ -54,12 +58,12 @@ export function integers(length: int): Int32Array {
 
 export function grownFloats(array: Float64Array, length: int): Float64Array {
   const grown = floats(length);
-  memory.copy(changetype<usize>(grown), changetype<usize>(array), array.length << 3);
+  grown.set(array);
   return grown;
 }
 
 export function grownIntegers(array: Int32Array, length: int): Int32Array {
   const grown = integers(length);
-  memory.copy(changetype<usize>(grown), changetype<usize>(array), array.length << 2);
+  grown.set(array);
   return grown;
 }

@@ -1,5 +1,5 @@
 import { floats, type int, integers } from "./memory.js";
-import type { Tableau } from "./tableau.js";
+import type { SimplexState } from "./simplex-state.js";
 
 const { max } = Math;
 /** The list is cut down to about this many items, plus one in 2^SHARE_BITS of all. */
@@ -20,7 +20,7 @@ export class Candidates {
   private readonly isTaken: Int32Array;
 
   constructor(
-    private readonly tableau: Tableau,
+    private readonly state: SimplexState,
     private readonly arePositions: boolean,
     private readonly size: int,
     /** A violation counts if it is above this. */
@@ -33,7 +33,7 @@ export class Candidates {
 
   /** Weights near 1. They differ a little, since a cutoff cannot part items that tie. */
   resetWeights(): void {
-    for (let item = 0; item < this.size; item++) this.weights[item] = 1 + 1e-6 * this.tableau.random();
+    for (let item = 0; item < this.size; item++) this.weights[item] = 1 + 1e-6 * this.state.random();
   }
 
   /** Follows a change of any violations, and lifts all bars. */
@@ -67,7 +67,7 @@ export class Candidates {
 
   /** @inline */
   private violation(item: int): number {
-    return this.arePositions ? this.tableau.primalViolation(item) : this.tableau.dualViolation(item);
+    return this.arePositions ? this.state.primalViolation(item) : this.state.dualViolation(item);
   }
 
   /** The best item on the list, from which those below the cutoff go. */

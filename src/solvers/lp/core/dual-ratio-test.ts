@@ -1,6 +1,6 @@
 import { FREE } from "./codes.js";
 import { floats, type int, integers } from "./memory.js";
-import type { Tableau } from "./tableau.js";
+import type { SimplexState } from "./simplex-state.js";
 
 const { abs, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -27,7 +27,7 @@ export class DualRatioTest {
   private readonly order: Int32Array;
 
   constructor(
-    private readonly tableau: Tableau,
+    private readonly state: SimplexState,
     variables: int,
   ) {
     this.flips = integers(variables);
@@ -43,7 +43,7 @@ export class DualRatioTest {
     const lastStep = this.findLastStep(slope);
     if (lastStep === INFINITY) return -1;
     const chosen = this.chooseNear(lastStep, tolerance);
-    const { indices, values } = this.tableau.pivotRow;
+    const { indices, values } = this.state.pivotRow;
     const { entries, steps, flips, count } = this;
     const step = min(steps[chosen], lastStep);
     let flipCount = 0;
@@ -59,8 +59,8 @@ export class DualRatioTest {
 
   /** Lists the breakpoints, but for those behind one that would end the slope by itself. */
   private collect(sign: int, slope: number, smallestPivot: number, tolerance: number): void {
-    const { moves, reducedCosts, lower, upper } = this.tableau;
-    const { indices, values, count } = this.tableau.pivotRow;
+    const { moves, reducedCosts, lower, upper } = this.state;
+    const { indices, values, count } = this.state.pivotRow;
     const { entries, steps, falls } = this;
     let limit = 1e100;
     let found = 0;
@@ -114,7 +114,7 @@ export class DualRatioTest {
 
   /** The breakpoint with the largest pivot within the tolerance of `lastStep`, or an earlier one if that is too small. */
   private chooseNear(lastStep: number, tolerance: number): int {
-    const { values } = this.tableau.pivotRow;
+    const { values } = this.state.pivotRow;
     const { entries, steps, count } = this;
     if (count === 1) return 0;
     let limit = INFINITY;

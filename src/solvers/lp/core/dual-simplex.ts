@@ -1,10 +1,10 @@
 import { Candidates } from "./candidates.js";
-import { AT_LOWER, AT_UPPER, FREE, INFEASIBLE, OPTIMAL, STOPPED } from "./codes.js";
+import { AT_LOWER, AT_UPPER, CUTOFF, FREE, INFEASIBLE, OPTIMAL, STOPPED } from "./codes.js";
 import { DualRatioTest } from "./dual-ratio-test.js";
 import { floats, type int } from "./memory.js";
 import type { PivotCount } from "./pivot-count.js";
+import type { SimplexState } from "./simplex-state.js";
 import { PackedVector } from "./sparse.js";
-import type { Tableau } from "./tableau.js";
 
 const { abs, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -20,25 +20,32 @@ const PERTURBATION = 5e-7;
 export class DualSimplex {
   /** After INFEASIBLE: the position whose variable cannot reach its bound. `inverseRow` holds its row. */
   blocked: int = 0;
+  /** A run ends with CUTOFF once `objective` is above this. */
+  cutoff: number = INFINITY;
+  /** The objective under the costs in force, which each pivot raises. */
+  objective: number = 0;
+  /** Whether a blocked row ends a run on updated factors too. The caller must then check that row. */
+  trustsUpdates: boolean = false;
+  /** The costs are perturbed after this many steps of length zero. */
+  patience: int = 0;
+  degenerateSteps: int = 0;
   /** A position's weight is the squared norm of its row of B⁻¹. */
-  private readonly candidates: Candidates;
+  readonly candidates: Candidates;
   private readonly ratioTest: DualRatioTest;
   /** B⁻¹ times the pivot's row of B⁻¹, packed and by position. */
   private readonly products: PackedVector;
   private readonly productAt: Float64Array;
   private readonly flipColumn: PackedVector;
-  private degenerateSteps: int = 0;
-  private patience: int = 0;
 
   constructor(
-    private readonly tableau: Tableau,
+    private readonly state: SimplexState,
     private readonly pivotCount: PivotCount,
     readonly primalTolerance: number,
     private readonly dualTolerance: number,
   ) {
-    const { rows, columns } = tableau;
-    this.candidates = new Candidates(tableau, true, rows, primalTolerance);
-    this.ratioTest = new DualRatioTest(tableau, rows + columns);
+    const { rows, columns } = state;
+    this.candidates = new Candidates(state, true, rows, primalTolerance);
+    this.ratioTest = new DualRatioTest(state, rows + columns);
     this.products = new PackedVector(rows);
     this.productAt = floats(rows);
     this.flipColumn = new PackedVector(rows);
@@ -54,12 +61,17 @@ export class DualSimplex {
 
   /** Pivots until the basis is primal feasible. The reduced costs must be up to date; the basic values need not. */
   run(): int {
-    const { tableau, pivotCount, candidates, ratioTest } = this;
-    const { factor } = tableau;
+    this.restart();
+    return this.resume();
+  }
+
+  /** As `run`, from a dual feasible basis whose basic values, `objective` and candidates are up to date. */
+  resume(): int {
+    const { state, pivotCount, candidates, ratioTest } = this;
+    const { factor } = state;
     // Rows with no safe pivot are set aside, and taken up with a lower standard only when nothing else is left.
     let smallestPivot = SAFE_PIVOT;
     let setAside = 0;
-    this.restart();
     while (true) {
       const position = this.chooseLeaving();
       if (position < 0) {
@@ -69,21 +81,22 @@ export class DualSimplex {
         this.rebuild();
         continue;
       }
+      if (this.objective > this.cutoff) return CUTOFF;
       if (pivotCount.isSpent()) return STOPPED;
 
       this.blocked = position;
-      const sign = tableau.basicValues[position] > tableau.basicUpper[position] ? 1 : -1;
-      const slope = tableau.primalViolation(position) - this.primalTolerance / 2;
-      tableau.computePivotRow();
+      const sign = state.basicValues[position] > state.basicUpper[position] ? 1 : -1;
+      const slope = state.primalViolation(position) - this.primalTolerance / 2;
+      state.computePivotRow();
       const entering = ratioTest.choose(sign, slope, smallestPivot, this.dualTolerance);
       if (entering < 0 && ratioTest.choose(sign, slope, SMALLEST_PIVOT, this.dualTolerance) < 0) {
-        if (factor.updates === 0) return INFEASIBLE;
+        if (factor.updates === 0 || this.trustsUpdates) return INFEASIBLE;
         this.rebuild();
       } else if (entering >= 0 && this.pivot(entering, position, sign)) {
         pivotCount.add();
         smallestPivot = SAFE_PIVOT;
         if (this.degenerateSteps > this.patience) this.perturbCosts();
-        if (tableau.isWorn()) this.rebuild();
+        if (state.isWorn()) this.rebuild();
       } else if (entering >= 0 && factor.updates > 0) {
         this.rebuild();
       } else if (smallestPivot === SMALLEST_PIVOT) {
@@ -97,48 +110,50 @@ export class DualSimplex {
   }
 
   private rebuild(): void {
-    this.tableau.refactor();
-    this.tableau.computeDual();
+    this.state.refactor();
+    this.state.computeDual();
     this.restart();
   }
 
   /** Makes the basis dual feasible, by flipping a variable where it can and shifting its cost where it cannot. */
   private restart(): void {
-    const { tableau, candidates, dualTolerance } = this;
-    const { moves, lower, upper, cost, reducedCosts } = tableau;
-    for (let j = 0; j < tableau.variables; j++) {
-      if (tableau.dualViolation(j) <= dualTolerance) continue;
+    const { state, candidates, dualTolerance } = this;
+    const { moves, lower, upper, cost, reducedCosts } = state;
+    for (let j = 0; j < state.variables; j++) {
+      if (state.dualViolation(j) <= dualTolerance) continue;
       if (upper[j] - lower[j] < INFINITY) {
-        tableau.rest(j, -moves[j]);
+        state.rest(j, -moves[j]);
       } else {
-        const shifted = moves[j] === FREE ? 0 : moves[j] * (1 + tableau.random()) * dualTolerance;
+        const shifted = moves[j] === FREE ? 0 : moves[j] * (1 + state.random()) * dualTolerance;
         cost[j] += shifted - reducedCosts[j];
         reducedCosts[j] = shifted;
       }
     }
-    tableau.computePrimal();
+    state.computePrimal();
+    this.objective = state.objective();
     candidates.restart();
   }
 
   /** Moves each non-basic cost a little further into its feasible side. */
   private perturbCosts(): void {
-    const { tableau } = this;
-    const { moves, cost, reducedCosts } = tableau;
+    const { state } = this;
+    const { moves, cost, reducedCosts } = state;
     const size = (PERTURBATION / 1e-7) * this.dualTolerance;
-    for (let j = 0; j < tableau.variables; j++) {
+    for (let j = 0; j < state.variables; j++) {
       if (moves[j] === 0 || moves[j] === FREE) continue;
-      const shift = moves[j] * size * (1 + abs(cost[j])) * (1 + tableau.random());
+      const shift = moves[j] * size * (1 + abs(cost[j])) * (1 + state.random());
+      this.objective += shift * state.values[j];
       cost[j] += shift;
       reducedCosts[j] += shift;
     }
     this.degenerateSteps = 0;
-    this.patience = 100 + tableau.rows;
+    this.patience = 100 + state.rows;
   }
 
   /** The position with the steepest edge, or −1. Leaves its row of B⁻¹ in `inverseRow`. */
   private chooseLeaving(): int {
     const { weights } = this.candidates;
-    const { factor, inverseRow } = this.tableau;
+    const { factor, inverseRow } = this.state;
     while (true) {
       const position = this.candidates.best();
       if (position < 0) return position;
@@ -152,36 +167,39 @@ export class DualSimplex {
 
   /** Makes the pivot, unless its two computations disagree. */
   private pivot(entering: int, position: int, sign: int): boolean {
-    const { tableau } = this;
-    const { factor, pivotColumn, reducedCosts } = tableau;
-    factor.solveEntering(tableau.matrix, entering, pivotColumn);
+    const { state } = this;
+    const { factor, pivotColumn, reducedCosts } = state;
+    factor.solveEntering(state.matrix, entering, pivotColumn);
     const pivot = pivotColumn.at(position);
-    if (!tableau.isAccurate(this.ratioTest.pivot, pivot)) return false;
+    if (!state.isAccurate(this.ratioTest.pivot, pivot)) return false;
 
     if (abs(reducedCosts[entering]) < 0.01 * this.dualTolerance) this.degenerateSteps++;
     if (sign * pivot * reducedCosts[entering] < 0) {
       // Harris's tolerance has let this reduced cost go the wrong way; a step backwards would spoil others.
-      tableau.cost[entering] -= reducedCosts[entering];
+      this.objective -= reducedCosts[entering] * state.values[entering];
+      state.cost[entering] -= reducedCosts[entering];
       reducedCosts[entering] = 0;
     }
     this.updateWeights(position, pivot);
     if (this.ratioTest.flipCount > 0) this.flipBounds();
-    const bound = sign > 0 ? tableau.basicUpper[position] : tableau.basicLower[position];
-    const step = (tableau.basicValues[position] - bound) / pivot;
+    const bound = sign > 0 ? state.basicUpper[position] : state.basicLower[position];
+    const step = (state.basicValues[position] - bound) / pivot;
     this.stepPrimal(pivotColumn, step);
-    tableau.exchange(entering, position, sign > 0 ? AT_UPPER : AT_LOWER, pivot, step);
+    this.objective += step * reducedCosts[entering];
+    state.exchange(entering, position, sign > 0 ? AT_UPPER : AT_LOWER, pivot, step);
     return true;
   }
 
   private flipBounds(): void {
-    const { tableau, flipColumn } = this;
-    const { factor, values, moves } = tableau;
+    const { state, flipColumn } = this;
+    const { factor, values, moves } = state;
     const { flips, flipCount } = this.ratioTest;
     for (let k = 0; k < flipCount; k++) {
       const j = flips[k];
       const before = values[j];
-      tableau.rest(j, -moves[j]);
-      factor.addColumn(tableau.matrix, j, values[j] - before);
+      state.rest(j, -moves[j]);
+      factor.addColumn(state.matrix, j, values[j] - before);
+      this.objective += (values[j] - before) * state.reducedCosts[j];
     }
     factor.solve(flipColumn);
     this.stepPrimal(flipColumn, 1);
@@ -192,7 +210,7 @@ export class DualSimplex {
     const { candidates, primalTolerance } = this;
     const { weights, cutoff } = candidates;
     const floor = primalTolerance * primalTolerance;
-    const { basicValues, basicLower, basicUpper } = this.tableau;
+    const { basicValues, basicLower, basicUpper } = this.state;
     for (let k = 0; k < count; k++) {
       const p = indices[k];
       const value = basicValues[p] - step * values[k];
@@ -208,7 +226,7 @@ export class DualSimplex {
   private updateWeights(position: int, pivot: number): void {
     const { products, productAt } = this;
     const { weights } = this.candidates;
-    const { factor, inverseRow, pivotColumn } = this.tableau;
+    const { factor, inverseRow, pivotColumn } = this.state;
     const { indices, values, count } = pivotColumn;
     factor.addVector(inverseRow);
     factor.solve(products);

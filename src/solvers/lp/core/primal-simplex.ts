@@ -2,7 +2,7 @@ import { Candidates } from "./candidates.js";
 import { AT_LOWER, AT_UPPER, FREE, OPTIMAL, STOPPED, UNBOUNDED } from "./codes.js";
 import type { int } from "./memory.js";
 import type { PivotCount } from "./pivot-count.js";
-import type { Tableau } from "./tableau.js";
+import type { SimplexState } from "./simplex-state.js";
 
 const { abs, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -22,18 +22,18 @@ export class PrimalSimplex {
   private degenerateSteps: int = 0;
 
   constructor(
-    private readonly tableau: Tableau,
+    private readonly state: SimplexState,
     private readonly pivotCount: PivotCount,
     private readonly primalTolerance: number,
     readonly dualTolerance: number,
   ) {
-    this.candidates = new Candidates(tableau, false, tableau.variables, dualTolerance);
+    this.candidates = new Candidates(state, false, state.variables, dualTolerance);
   }
 
   /** Pivots until the basis is dual feasible. The basic values and the reduced costs must be up to date. */
   run(): int {
-    const { tableau, pivotCount, candidates } = this;
-    const { factor, pivotColumn } = tableau;
+    const { state, pivotCount, candidates } = this;
+    const { factor, pivotColumn } = state;
     this.degenerateSteps = 0;
     candidates.resetWeights();
     this.candidates.restart();
@@ -42,17 +42,17 @@ export class PrimalSimplex {
       if (entering < 0) return OPTIMAL;
       if (pivotCount.isSpent()) return STOPPED;
 
-      const direction = tableau.reducedCosts[entering] < 0 ? 1 : -1;
-      factor.solveEntering(tableau.matrix, entering, pivotColumn);
+      const direction = state.reducedCosts[entering] < 0 ? 1 : -1;
+      factor.solveEntering(state.matrix, entering, pivotColumn);
       const limit = this.longestStep(direction);
-      const range = tableau.upper[entering] - tableau.lower[entering];
+      const range = state.upper[entering] - state.lower[entering];
       if (range <= limit && range < INFINITY) {
         this.flip(entering, direction);
         pivotCount.add();
       } else if (limit < INFINITY && this.pivot(entering, direction, this.chooseLeaving(direction, limit))) {
         pivotCount.add();
         if (this.degenerateSteps > PATIENCE) this.perturbBounds();
-        if (tableau.isWorn()) this.rebuild();
+        if (state.isWorn()) this.rebuild();
       } else if (factor.updates > 0) {
         this.rebuild();
       } else if (limit === INFINITY) {
@@ -65,19 +65,19 @@ export class PrimalSimplex {
   }
 
   private rebuild(): void {
-    this.tableau.refactor();
-    this.tableau.computePrimal();
-    this.tableau.computeDual();
+    this.state.refactor();
+    this.state.computePrimal();
+    this.state.computeDual();
     this.candidates.restart();
   }
 
   /** Widens the bounds of the basic variables by small random amounts. */
   private perturbBounds(): void {
-    const { tableau } = this;
-    const { basic, basicValues, basicLower, basicUpper, lower, upper } = tableau;
-    for (let p = 0; p < tableau.rows; p++) {
+    const { state } = this;
+    const { basic, basicValues, basicLower, basicUpper, lower, upper } = state;
+    for (let p = 0; p < state.rows; p++) {
       if (basicLower[p] === basicUpper[p]) continue;
-      const shift = 10 * this.primalTolerance * (1 + abs(basicValues[p])) * (1 + tableau.random());
+      const shift = 10 * this.primalTolerance * (1 + abs(basicValues[p])) * (1 + state.random());
       lower[basic[p]] = basicLower[p] -= shift;
       upper[basic[p]] = basicUpper[p] += shift;
     }
@@ -86,13 +86,13 @@ export class PrimalSimplex {
 
   /** How far the basic variable at `position` can go before its bound, if it falls at `rate`. @inline */
   private room(position: int, rate: number): number {
-    const { basicValues, basicLower, basicUpper } = this.tableau;
+    const { basicValues, basicLower, basicUpper } = this.state;
     return rate > 0 ? basicValues[position] - basicLower[position] : basicUpper[position] - basicValues[position];
   }
 
   /** The first pass of Harris's ratio test: the longest step that keeps every variable within the tolerance. */
   private longestStep(direction: int): number {
-    const { indices, values, count } = this.tableau.pivotColumn;
+    const { indices, values, count } = this.state.pivotColumn;
     let limit = INFINITY;
     for (let k = 0; k < count; k++) {
       const size = abs(values[k]);
@@ -104,7 +104,7 @@ export class PrimalSimplex {
 
   /** The second pass: the entry of the pivot column that is largest among those that block within `limit`. */
   private chooseLeaving(direction: int, limit: number): int {
-    const { indices, values, count } = this.tableau.pivotColumn;
+    const { indices, values, count } = this.state.pivotColumn;
     let chosen = 0;
     let largest: number = 0;
     for (let k = 0; k < count; k++) {
@@ -118,47 +118,47 @@ export class PrimalSimplex {
   }
 
   private stepPrimal(step: number): void {
-    const { basicValues } = this.tableau;
-    const { indices, values, count } = this.tableau.pivotColumn;
+    const { basicValues } = this.state;
+    const { indices, values, count } = this.state.pivotColumn;
     for (let k = 0; k < count; k++) basicValues[indices[k]] -= step * values[k];
   }
 
   private flip(variable: int, direction: int): void {
-    const { tableau } = this;
-    const before = tableau.values[variable];
-    tableau.rest(variable, -direction);
-    this.stepPrimal(tableau.values[variable] - before);
+    const { state } = this;
+    const before = state.values[variable];
+    state.rest(variable, -direction);
+    this.stepPrimal(state.values[variable] - before);
   }
 
   /** Pivots on an entry of the pivot column, unless it cannot be trusted. */
   private pivot(entering: int, direction: int, entry: int): boolean {
-    const { tableau } = this;
-    const position = tableau.pivotColumn.indices[entry];
-    const pivot = tableau.pivotColumn.values[entry];
-    if (abs(pivot) < SAFE_PIVOT && tableau.factor.updates > 0) return false;
-    tableau.factor.solveRow(position, tableau.inverseRow);
-    tableau.computePivotRow();
-    if (!tableau.isAccurate(tableau.pivotRow.at(entering), pivot)) return false;
+    const { state } = this;
+    const position = state.pivotColumn.indices[entry];
+    const pivot = state.pivotColumn.values[entry];
+    if (abs(pivot) < SAFE_PIVOT && state.factor.updates > 0) return false;
+    state.factor.solveRow(position, state.inverseRow);
+    state.computePivotRow();
+    if (!state.isAccurate(state.pivotRow.at(entering), pivot)) return false;
 
-    const leaving = tableau.basic[position];
+    const leaving = state.basic[position];
     const room = this.room(position, direction * pivot);
     const step = (direction * max(room, 0)) / abs(pivot);
     this.degenerateSteps = room > this.primalTolerance ? 0 : this.degenerateSteps + 1;
     this.stepPrimal(step);
-    const reached = tableau.basicValues[position];
-    tableau.exchange(entering, position, direction * pivot > 0 ? AT_LOWER : AT_UPPER, pivot, step);
+    const reached = state.basicValues[position];
+    state.exchange(entering, position, direction * pivot > 0 ? AT_LOWER : AT_UPPER, pivot, step);
     // A variable that was just beyond its bound leaves from where it is, since a step backwards would spoil others.
-    if (room < 0) tableau.values[leaving] = reached;
+    if (room < 0) state.values[leaving] = reached;
     this.updatePricing(entering, leaving, pivot);
     return true;
   }
 
   private updatePricing(entering: int, leaving: int, pivot: number): void {
-    const { tableau, candidates, dualTolerance } = this;
+    const { state, candidates, dualTolerance } = this;
     const { weights, cutoff } = candidates;
-    const { moves, reducedCosts } = tableau;
+    const { moves, reducedCosts } = state;
     const floor = dualTolerance * dualTolerance;
-    const { indices, values, count } = tableau.pivotRow;
+    const { indices, values, count } = state.pivotRow;
     const pivotWeight = weights[entering] / (pivot * pivot);
     for (let k = 0; k < count; k++) {
       const j = indices[k];

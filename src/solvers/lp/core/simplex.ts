@@ -1,11 +1,11 @@
 import type { Budget } from "../../../common/budget.js";
 import { AT_LOWER, AT_UPPER, BASIC, INFEASIBLE, OPTIMAL, STOPPED, TROUBLE, UNBOUNDED } from "./codes.js";
+import type { CoreProblem } from "./core-problem.js";
 import { DualSimplex } from "./dual-simplex.js";
-import type { Job } from "./job.js";
-import type { int } from "./memory.js";
+import { floats, type int } from "./memory.js";
 import { PivotCount } from "./pivot-count.js";
 import { PrimalSimplex } from "./primal-simplex.js";
-import { Tableau } from "./tableau.js";
+import { SimplexState } from "./simplex-state.js";
 
 const { abs, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -27,46 +27,50 @@ const ROUNDING = 1e-14;
 
 /** Brings a scaled program to an optimal basis or a ray, by turns of the dual and the primal method. */
 export class Simplex {
-  private readonly tableau: Tableau;
-  private readonly dual: DualSimplex;
+  protected readonly state: SimplexState;
+  protected readonly dual: DualSimplex;
   private readonly primal: PrimalSimplex;
-  private readonly pivotCount: PivotCount;
-  /** Whether the job's `ray` holds an improving direction, so that any feasible point proves it unbounded. */
-  private hasDirection: boolean = false;
+  protected readonly pivotCount: PivotCount;
+  /** The problem's bounds, widened where a violation has turned out to be rounding. */
+  private readonly lower: Float64Array;
+  private readonly upper: Float64Array;
+  /** Whether the problem's `ray` holds an improving direction, so that any feasible point proves it unbounded. */
+  protected hasDirection: boolean = false;
 
   constructor(
-    private readonly job: Job,
+    protected readonly problem: CoreProblem,
     budget: Budget,
   ) {
-    const { tolerance } = job;
-    const tableau = new Tableau(job);
-    const pivotCount = new PivotCount(budget, tableau.variables);
-    this.tableau = tableau;
+    const { tolerance } = problem;
+    this.lower = floats(problem.rows + problem.columns);
+    this.upper = floats(problem.rows + problem.columns);
+    const state = new SimplexState(problem);
+    const pivotCount = new PivotCount(budget, state.variables);
+    this.state = state;
     this.pivotCount = pivotCount;
-    this.dual = new DualSimplex(tableau, pivotCount, tolerance / 10, tolerance);
-    this.primal = new PrimalSimplex(tableau, pivotCount, tolerance / 10, tolerance / 100);
+    this.dual = new DualSimplex(state, pivotCount, tolerance / 10, tolerance);
+    this.primal = new PrimalSimplex(state, pivotCount, tolerance / 10, tolerance / 100);
   }
 
-  /** Writes the answer into the job, and returns its status. Nothing is checked. */
+  /** Writes the answer into the problem, and returns its status. Nothing is checked. */
   solve(): int {
-    this.restoreBounds();
-    this.tableau.refactor();
+    this.takeBounds();
+    this.state.refactor();
     this.restoreCosts();
     this.dual.reset();
     const status = this.takeTurns();
     this.writeSolution(status);
-    return status === STOPPED && this.pivotCount.isCircling() ? TROUBLE : status;
+    return status === STOPPED && this.pivotCount.isAtLimit() ? TROUBLE : status;
   }
 
-  private takeTurns(): int {
-    const { tableau, dual, primal } = this;
-    const { isWarm } = this.job;
+  protected takeTurns(): int {
+    const { state, dual, primal } = this;
     const dualViolations = this.countDualViolations();
     let isFeasible = false;
-    if (isWarm || dualViolations > 0) {
-      tableau.computePrimal();
+    if (dualViolations > 0) {
+      state.computePrimal();
       const primalViolations = this.countPrimalViolations();
-      const isTall = tableau.rows >= TALL * tableau.columns;
+      const isTall = state.rows >= TALL * state.columns;
       const prefersDual = dualViolations > 0 && (isTall || NEARLY_FEASIBLE * (primalViolations - 1) >= dualViolations);
       if (prefersDual && this.runPhaseOne() === STOPPED) return STOPPED;
       // Where flips alone restore dual feasibility, the dual method is the quicker from a feasible basis too.
@@ -88,55 +92,57 @@ export class Simplex {
         if (status !== OPTIMAL && status !== UNBOUNDED) return status;
         if (status === UNBOUNDED) {
           this.writeImprovingRay();
-          tableau.computePrimal();
+          state.computePrimal();
         }
-        tableau.computeDual();
+        state.computeDual();
         dual.reset();
       }
-      tableau.refinePrimal();
+      state.refinePrimal();
       isFeasible = this.countPrimalViolations() === 0;
     }
     // The certificate decides whether what is left matters.
     return OPTIMAL;
   }
 
+  protected takeBounds(): void {
+    this.lower.set(this.problem.lower);
+    this.upper.set(this.problem.upper);
+    this.restoreBounds();
+  }
+
   private restoreBounds(): void {
-    const { tableau } = this;
-    const { lower, upper } = this.job;
-    for (let j = 0; j < tableau.variables; j++) {
-      tableau.lower[j] = lower[j];
-      tableau.upper[j] = upper[j];
-    }
-    tableau.applyBounds();
+    this.state.lower.set(this.lower);
+    this.state.upper.set(this.upper);
+    this.state.applyBounds();
   }
 
-  private restoreCosts(): void {
-    const { cost, columns } = this.job;
-    const { tableau } = this;
-    for (let j = 0; j < tableau.variables; j++) tableau.cost[j] = j < columns ? cost[j] : 0;
-    tableau.computeDual();
+  protected restoreCosts(): void {
+    const { cost, columns } = this.problem;
+    const { state } = this;
+    for (let j = 0; j < state.variables; j++) state.cost[j] = j < columns ? cost[j] : 0;
+    state.computeDual();
   }
 
-  private countPrimalViolations(): int {
-    const { tableau } = this;
+  protected countPrimalViolations(): int {
+    const { state } = this;
     let count = 0;
-    for (let p = 0; p < tableau.rows; p++) if (tableau.primalViolation(p) > this.dual.primalTolerance) count++;
+    for (let p = 0; p < state.rows; p++) if (state.primalViolation(p) > this.dual.primalTolerance) count++;
     return count;
   }
 
-  private isDualFeasible(): boolean {
-    const { tableau } = this;
-    for (let j = 0; j < tableau.variables; j++) if (tableau.dualViolation(j) > this.primal.dualTolerance) return false;
+  protected isDualFeasible(): boolean {
+    const { state } = this;
+    for (let j = 0; j < state.variables; j++) if (state.dualViolation(j) > this.primal.dualTolerance) return false;
     return true;
   }
 
   /** The number of reduced costs that have the wrong sign, with no other bound to flip to. */
-  private countDualViolations(): int {
+  protected countDualViolations(): int {
     let count = 0;
-    const { tableau } = this;
-    const { lower, upper } = this.job;
-    for (let j = 0; j < tableau.variables; j++) {
-      if (tableau.dualViolation(j) > this.job.tolerance && upper[j] - lower[j] === INFINITY) count++;
+    const { state } = this;
+    const { lower, upper } = this;
+    for (let j = 0; j < state.variables; j++) {
+      if (state.dualViolation(j) > this.problem.tolerance && upper[j] - lower[j] === INFINITY) count++;
     }
     return count;
   }
@@ -146,67 +152,63 @@ export class Simplex {
    * are the program's rays. Whatever violation remains is shifted away by the dual method.
    */
   private runPhaseOne(): int {
-    const { tableau } = this;
-    const { lower, upper, cost, ray } = this.job;
-    for (let j = 0; j < tableau.variables; j++) {
+    const { state } = this;
+    const { lower, upper } = this;
+    const { cost, ray } = this.problem;
+    for (let j = 0; j < state.variables; j++) {
       const width = lower[j] === -INFINITY && upper[j] === INFINITY ? FREE_BOX : 1;
-      tableau.lower[j] = lower[j] === -INFINITY ? -width : 0;
-      tableau.upper[j] = upper[j] === INFINITY ? width : 0;
+      state.lower[j] = lower[j] === -INFINITY ? -width : 0;
+      state.upper[j] = upper[j] === INFINITY ? width : 0;
     }
-    tableau.applyBounds();
+    state.applyBounds();
     const status = this.dual.run();
     let slope: number = 0;
-    for (let j = 0; j < tableau.variables; j++) {
-      ray[j] = this.valueOf(j);
-      if (j < tableau.columns) slope += cost[j] * ray[j];
+    for (let j = 0; j < state.variables; j++) {
+      ray[j] = state.valueOf(j);
+      if (j < state.columns) slope += cost[j] * ray[j];
     }
     this.hasDirection = status === OPTIMAL && slope < -CLEAR_SLOPE;
     this.restoreBounds();
-    tableau.computeDual();
+    state.computeDual();
     if (status === STOPPED) this.restoreCosts();
     return status;
   }
 
   /** Widens the bound that the dual method could not reach, if it misses by no more than the tolerance or rounding. */
   private forgiveRounding(): boolean {
-    const { tableau } = this;
-    const { lower, upper } = this.job;
+    const { state } = this;
+    const { lower, upper } = this;
     const { blocked } = this.dual;
-    const { starts, indices, values } = tableau.matrix;
-    const multipliers = this.job.dual;
+    const { starts, indices, values } = state.matrix;
+    const multipliers = this.problem.dual;
     this.writeMultipliers(multipliers);
     let terms: number = 0;
-    for (let j = 0; j < tableau.variables; j++) {
-      const value = this.valueOf(j);
+    for (let j = 0; j < state.variables; j++) {
+      const value = state.valueOf(j);
       for (let k = starts[j]; k < starts[j + 1]; k++) {
-        terms += abs(multipliers[tableau.columns + indices[k]] * values[k] * value);
+        terms += abs(multipliers[state.columns + indices[k]] * values[k] * value);
       }
     }
-    const violation = tableau.primalViolation(blocked);
-    if (!(violation <= max(this.job.tolerance, ROUNDING * terms))) return false;
-    const variable = tableau.basic[blocked];
+    const violation = state.primalViolation(blocked);
+    if (!(violation <= max(this.problem.tolerance, ROUNDING * terms))) return false;
+    const variable = state.basic[blocked];
     lower[variable] -= 2 * violation;
     upper[variable] += 2 * violation;
-    tableau.lower[variable] = tableau.basicLower[blocked] = lower[variable];
-    tableau.upper[variable] = tableau.basicUpper[blocked] = upper[variable];
+    state.lower[variable] = state.basicLower[blocked] = lower[variable];
+    state.upper[variable] = state.basicUpper[blocked] = upper[variable];
     return true;
   }
 
-  private valueOf(variable: int): number {
-    const position = this.tableau.positions[variable];
-    return position < 0 ? this.tableau.values[variable] : this.tableau.basicValues[position];
-  }
-
-  private writeMultipliers(ray: Float64Array): void {
-    const { columns, inverseRow, basicValues, basicUpper } = this.tableau;
+  protected writeMultipliers(ray: Float64Array): void {
+    const { columns, inverseRow, basicValues, basicUpper } = this.state;
     const sign = basicValues[this.dual.blocked] > basicUpper[this.dual.blocked] ? 1 : -1;
     ray.fill(0, 0, ray.length);
     for (let k = 0; k < inverseRow.count; k++) ray[columns + inverseRow.indices[k]] = sign * inverseRow.values[k];
   }
 
   private writeImprovingRay(): void {
-    const { ray } = this.job;
-    const { basic, pivotColumn, reducedCosts } = this.tableau;
+    const { ray } = this.problem;
+    const { basic, pivotColumn, reducedCosts } = this.state;
     const { unblocked } = this.primal;
     this.hasDirection = true;
     ray.fill(0, 0, ray.length);
@@ -216,13 +218,14 @@ export class Simplex {
     }
   }
 
-  private writeSolution(status: int): void {
-    const { variables, positions, moves, reducedCosts } = this.tableau;
-    const { primal, dual, basis } = this.job;
-    if (status === INFEASIBLE) this.writeMultipliers(this.job.ray);
-    else if (status !== OPTIMAL && status !== UNBOUNDED) this.tableau.computePrimal();
+  protected writeSolution(status: int): void {
+    const { state } = this;
+    const { variables, positions, moves, reducedCosts } = state;
+    const { primal, dual, basis } = this.problem;
+    if (status === INFEASIBLE) this.writeMultipliers(this.problem.ray);
+    else if (status !== OPTIMAL && status !== UNBOUNDED) state.computePrimal();
     for (let j = 0; j < variables; j++) {
-      primal[j] = this.valueOf(j);
+      primal[j] = state.valueOf(j);
       dual[j] = reducedCosts[j];
       basis[j] = positions[j] >= 0 ? BASIC : moves[j] || (reducedCosts[j] < 0 ? AT_UPPER : AT_LOWER);
     }

@@ -2,24 +2,51 @@
 
 import { Budget } from "../../../common/budget.js";
 import { bytesOf } from "../../../common/embedded.js";
-import type { Job } from "../core/job.js";
+import { CUTOFF, INFEASIBLE, NEW_BASIS, NEW_COSTS, UNBOUNDED } from "../core/codes.js";
+import type { CoreProblem } from "../core/core-problem.js";
+import type { WarmSimplex } from "../core/warm-simplex.js";
 import { BUILD } from "./build.generated.js";
 
 /** A WebAssembly memory never shrinks, so an instance whose memory has grown beyond this is not kept. */
 const MOST_BYTES_KEPT = 1 << 25;
+/** A search tree and the searches of its heuristics need an instance each. */
+const MOST_SPARES = 4;
 
-/** See assembly/index.ts. Arrays are given by their addresses. */
+/** What the two builds of `WarmSimplex` have in common. */
+export type WarmCore = Pick<WarmSimplex, "resolve" | "probe" | "writeInverseRow"> & {
+  /** Lets another problem use the memory. Without this call, the garbage collector frees it. */
+  release?(): void;
+};
+
+/** See assembly/index.ts. Arrays and objects are given by their addresses. */
 interface Exports {
   memory: WebAssembly.Memory;
   clear(): void;
   floats(length: number): number;
   integers(length: number): number;
-  solve(...job: number[]): number;
+  describe(...fields: number[]): number;
+  solve(problem: number): number;
+  open(problem: number, weights: number): number;
+  resolve(simplex: number, changes: number, cutoff: number, pivotLimit: number): number;
+  probe(simplex: number, column: number, lower: number, upper: number, cutoff: number, pivotLimit: number): number;
+  writeInverseRow(simplex: number, variable: number): void;
 }
 
+type Numbers = Float64Array | Int32Array;
+type Counter = Pick<Budget, "isSpent" | "countIteration">;
+
+/** The addresses of the copies of a problem and of its arrays. */
+type Addresses = Record<"problem" | "cost" | "lower" | "upper" | "basis" | "primal" | "dual" | "ray", number>;
+
+/** Null once the host has refused it. */
+let compiled: WebAssembly.Module | null | undefined;
+/** An instance in use is not among these, since a progress callback may throw or start another solve. */
+const spares: Instance[] = [];
+
+/** One heap, which holds one problem at a time. */
 class Instance {
-  private readonly exports: Exports;
-  private budget = new Budget();
+  readonly exports: Exports;
+  private budget: Counter = new Budget();
   private floats = new Float64Array(0);
   private integers = new Int32Array(0);
 
@@ -31,10 +58,6 @@ class Instance {
     this.exports = new WebAssembly.Instance(module, { budget, memory: { outOfMemory } }).exports as unknown as Exports;
   }
 
-  get isLarge(): boolean {
-    return this.floats.byteLength > MOST_BYTES_KEPT;
-  }
-
   /** Growing the memory empties the views of it. */
   private renewViews(): void {
     if (this.floats.length > 0) return;
@@ -42,63 +65,61 @@ class Instance {
     this.integers = new Int32Array(this.exports.memory.buffer);
   }
 
-  private putFloats(array: Float64Array): number {
-    const address = this.exports.floats(array.length);
+  write(array: Numbers, address: number): number {
     this.renewViews();
-    this.floats.set(array, address >>> 3);
+    if (array instanceof Int32Array) this.integers.set(array, address >>> 2);
+    else this.floats.set(array, address >>> 3);
     return address;
   }
 
-  private putIntegers(array: Int32Array): number {
-    const address = this.exports.integers(array.length);
+  readFloats(array: Float64Array, address: number): void {
     this.renewViews();
-    this.integers.set(array, address >>> 2);
-    return address;
+    const { floats } = this;
+    const first = address >>> 3;
+    // A view costs as much as copying some dozens of numbers.
+    if (array.length > 64) array.set(floats.subarray(first, first + array.length));
+    else for (let j = 0; j < array.length; j++) array[j] = floats[first + j];
   }
 
-  solve(job: Job, budget: Budget): number {
+  /** The address of a copy of `array`. */
+  put(array: Numbers): number {
+    return this.write(array, this.exports[array instanceof Int32Array ? "integers" : "floats"](array.length));
+  }
+
+  /** Empties the heap, and copies `problem` into it. */
+  load(problem: CoreProblem, budget: Counter): Addresses {
     const { exports } = this;
-    const variables = job.rows + job.columns;
+    const { rows, columns, starts, indices, values, tolerance } = problem;
     this.budget = budget;
     exports.clear();
-    const basis = this.putIntegers(job.basis);
-    const primal = exports.floats(variables);
-    const dual = exports.floats(variables);
-    const ray = exports.floats(variables);
-    const status = exports.solve(
-      job.rows,
-      job.columns,
-      this.putIntegers(job.starts),
-      this.putIntegers(job.indices),
-      this.putFloats(job.values),
-      this.putFloats(job.cost),
-      this.putFloats(job.lower),
-      this.putFloats(job.upper),
-      basis,
-      primal,
-      dual,
-      ray,
-      +job.isWarm,
-      job.tolerance,
-    );
+    const cost = this.put(problem.cost);
+    const lower = this.put(problem.lower);
+    const upper = this.put(problem.upper);
+    const basis = this.put(problem.basis);
+    const primal = exports.floats(rows + columns);
+    const dual = exports.floats(rows + columns);
+    const ray = exports.floats(rows + columns);
+    const matrix = [this.put(starts), this.put(indices), this.put(values)];
+    const address = exports.describe(rows, columns, ...matrix, cost, lower, upper, basis, primal, dual, ray, tolerance);
+    return { problem: address, cost, lower, upper, basis, primal, dual, ray };
+  }
+
+  readSolution({ basis, primal, dual, ray }: CoreProblem, addresses: Addresses, status: number): void {
+    this.readFloats(primal, addresses.primal);
+    this.readFloats(dual, addresses.dual);
+    if (status === INFEASIBLE || status === UNBOUNDED) this.readFloats(ray, addresses.ray);
+    const { integers } = this;
+    for (let j = 0, first = addresses.basis >>> 2; j < basis.length; j++) basis[j] = integers[first + j];
+  }
+
+  release(): void {
     this.renewViews();
-    const { floats, integers } = this;
-    for (let j = 0; j < variables; j++) {
-      job.basis[j] = integers[(basis >>> 2) + j];
-      job.primal[j] = floats[(primal >>> 3) + j];
-      job.dual[j] = floats[(dual >>> 3) + j];
-      job.ray[j] = floats[(ray >>> 3) + j];
-    }
-    return status;
+    if (this.floats.byteLength <= MOST_BYTES_KEPT && spares.length < MOST_SPARES) spares.push(this);
   }
 }
 
-/** Null once the host has refused it. */
-let compiled: WebAssembly.Module | null | undefined;
-let spare: Instance | undefined;
-
-function newInstance(): Instance | undefined {
-  if (compiled === null) return undefined;
+function takeInstance(): Instance | undefined {
+  if (spares.length > 0 || compiled === null) return spares.pop();
   try {
     compiled ??= new WebAssembly.Module(bytesOf(BUILD));
     return new Instance(compiled);
@@ -109,11 +130,61 @@ function newInstance(): Instance | undefined {
 }
 
 /** As `Simplex.solve`, to the last bit; or undefined if the host lacks or refuses WebAssembly. */
-export function solveCompiled(job: Job, budget: Budget): number | undefined {
-  const instance = spare ?? newInstance();
-  // While it is in use it is not spare, since a progress callback may throw or start another solve.
-  spare = undefined;
-  const status = instance?.solve(job, budget);
-  if (!instance?.isLarge) spare = instance;
+export function solveCompiled(problem: CoreProblem, budget: Budget): number | undefined {
+  const instance = takeInstance();
+  if (instance === undefined) return undefined;
+  const addresses = instance.load(problem, budget);
+  const status = instance.exports.solve(addresses.problem);
+  instance.readSolution(problem, addresses, status);
+  instance.release();
   return status;
+}
+
+/** A `WarmSimplex` in an instance of its own, which mirrors the arrays of `problem`. */
+class CompiledWarmCore implements WarmCore {
+  private readonly addresses: Addresses;
+  private readonly weightsAddress: number;
+  private readonly simplex: number;
+
+  constructor(
+    private readonly instance: Instance,
+    private readonly problem: CoreProblem,
+    private readonly weights: Float64Array,
+    budget: Counter,
+  ) {
+    this.addresses = instance.load(problem, budget);
+    this.weightsAddress = instance.put(weights);
+    this.simplex = instance.exports.open(this.addresses.problem, this.weightsAddress);
+  }
+
+  resolve(changes: number, cutoff: number, pivotLimit: number): number {
+    const { instance, problem, addresses } = this;
+    instance.write(problem.lower, addresses.lower);
+    instance.write(problem.upper, addresses.upper);
+    if (changes & NEW_COSTS) instance.write(problem.cost, addresses.cost);
+    if (changes & NEW_BASIS) instance.write(problem.basis, addresses.basis);
+    const status = instance.exports.resolve(this.simplex, changes, cutoff, pivotLimit);
+    if (status !== CUTOFF) instance.readSolution(problem, addresses, status);
+    instance.readFloats(this.weights, this.weightsAddress);
+    return status;
+  }
+
+  probe(column: number, lower: number, upper: number, cutoff: number, pivotLimit: number): number {
+    return this.instance.exports.probe(this.simplex, column, lower, upper, cutoff, pivotLimit);
+  }
+
+  writeInverseRow(variable: number): void {
+    this.instance.exports.writeInverseRow(this.simplex, variable);
+    this.instance.readFloats(this.problem.ray, this.addresses.ray);
+  }
+
+  release(): void {
+    this.instance.release();
+  }
+}
+
+/** As `new WarmSimplex`, to the last bit; or undefined if the host lacks or refuses WebAssembly. */
+export function openCompiled(problem: CoreProblem, weights: Float64Array, budget: Counter): WarmCore | undefined {
+  const instance = takeInstance();
+  return instance && new CompiledWarmCore(instance, problem, weights, budget);
 }

@@ -1,4 +1,4 @@
-import { floats, type int } from "../memory.js";
+import { floats, type int, integers } from "../memory.js";
 import { Lines, PackedVector } from "../sparse.js";
 import { Decomposition } from "./decomposition.js";
 import { NEGLIGIBLE } from "./pivots.js";
@@ -18,10 +18,15 @@ const SPARSE_SHARE = 0.15;
 export class Factor {
   readonly decomposition: Decomposition;
   updates: int = 0;
-  private readonly maxUpdates: int;
+  /** The number of decompositions so far. */
+  decompositions: int = 0;
+  readonly maxUpdates: int;
   private rows: int = 0;
   /** The operations that solves have spent on updates since the last decomposition. */
-  private updateWork: number = 0;
+  updateWork: number = 0;
+  /** By update: the slot that it retired, and that slot's inverse pivot. */
+  private readonly retired: Int32Array;
+  private readonly retiredInverses: Float64Array;
   private readonly vector: Substitution;
   private readonly ones: Float64Array;
   private readonly etas: Lines;
@@ -38,6 +43,8 @@ export class Factor {
     this.decomposition = new Decomposition(rows, slots, entries);
     this.vector = new Substitution(slots);
     this.ones = floats(rows);
+    this.retired = integers(maxUpdates);
+    this.retiredInverses = floats(maxUpdates);
     this.etas = new Lines(maxUpdates, 4 * rows);
     this.spike = new PackedVector(slots);
     this.eta = new PackedVector(slots);
@@ -48,6 +55,7 @@ export class Factor {
   decompose(matrix: Lines, basic: Int32Array, rows: int, columns: int): void {
     this.rows = rows;
     this.updates = 0;
+    this.decompositions++;
     this.updateWork = 0;
     this.decomposition.compute(matrix, basic, rows, columns);
   }
@@ -169,11 +177,23 @@ export class Factor {
     const slot = this.rows + this.updates;
     this.appendLive(this.etas, this.updates, this.eta, 1 / inverses[old]);
     inverses[slot] = inverses[old] / pivot;
+    this.retired[this.updates] = old;
+    this.retiredInverses[this.updates] = inverses[old];
     inverses[old] = 0;
     this.appendLive(upper, slot, this.spike, 1);
     pivots.slotOfPosition[position] = slot;
     pivots.positionOfSlot[slot] = position;
     this.updates++;
+  }
+
+  /** Takes back all but the first `kept` updates. */
+  undoUpdates(kept: int): void {
+    const { inverses, slotOfPosition, positionOfSlot } = this.decomposition.pivots;
+    while (this.updates > kept) {
+      const old = this.retired[--this.updates];
+      inverses[old] = this.retiredInverses[this.updates];
+      slotOfPosition[positionOfSlot[old]] = old;
+    }
   }
 
   /** Writes `factor` times `vector`, without its retired slots, as the last line of `lines`. */

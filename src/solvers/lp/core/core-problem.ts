@@ -1,7 +1,7 @@
 import type { int } from "./memory.js";
 
-/** A scaled `Program`, and the arrays of its `Solution`, which the simplex method fills (see ../program.ts). */
-export class Job {
+/** A scaled `StandardForm`, and the arrays of its `Solution`, which the simplex method fills. */
+export class CoreProblem {
   constructor(
     readonly rows: int,
     readonly columns: int,
@@ -9,7 +9,6 @@ export class Job {
     readonly indices: Int32Array,
     readonly values: Float64Array,
     readonly cost: Float64Array,
-    /** These are widened in place where a violation turns out to be rounding. */
     readonly lower: Float64Array,
     readonly upper: Float64Array,
     /** At first, the basis to start from. */
@@ -17,8 +16,6 @@ export class Job {
     readonly primal: Float64Array,
     readonly dual: Float64Array,
     readonly ray: Float64Array,
-    /** Whether the basis is from an earlier solve. */
-    readonly isWarm: boolean,
     readonly tolerance: number,
   ) {}
 }

@@ -1,5 +1,5 @@
 import { AT_LOWER, AT_UPPER, BASIC, FREE } from "./codes.js";
-import type { Job } from "./job.js";
+import type { CoreProblem } from "./core-problem.js";
 import { Factor } from "./lu/factor.js";
 import { floats, type int, integers } from "./memory.js";
 import { RowMatrix } from "./row-matrix.js";
@@ -12,15 +12,15 @@ const PIVOT_AGREEMENT = 1e-7;
 
 const RANDOM_STEP: number = 1.0 / 0x40000000;
 
-function withLogicals(job: Job): Lines {
-  const { rows, columns } = job;
-  const entries = job.starts[columns];
+function withLogicals(problem: CoreProblem): Lines {
+  const { rows, columns } = problem;
+  const entries = problem.starts[columns];
   const matrix = new Lines(rows + columns, entries + rows);
   const { starts, indices, values } = matrix;
-  for (let j = 0; j <= columns; j++) starts[j] = job.starts[j];
+  for (let j = 0; j <= columns; j++) starts[j] = problem.starts[j];
   for (let k = 0; k < entries; k++) {
-    indices[k] = job.indices[k];
-    values[k] = job.values[k];
+    indices[k] = problem.indices[k];
+    values[k] = problem.values[k];
   }
   for (let i = 0; i < rows; i++) {
     indices[entries + i] = i;
@@ -34,7 +34,7 @@ function withLogicals(job: Job): Lines {
  * A basis with its primal and dual values: the state that the primal and the dual method share. The tableau B⁻¹·[A −I]
  * itself is never formed; one row and one column of it are computed for each pivot.
  */
-export class Tableau {
+export class SimplexState {
   readonly rows: int;
   readonly columns: int;
   readonly variables: int;
@@ -66,12 +66,12 @@ export class Tableau {
   private readonly correction: PackedVector;
   private randomState: int = 1;
 
-  /** Takes the matrix of `job`, and a basis that is near to the one there. */
-  constructor(job: Job) {
-    const { rows, columns } = job;
-    const entries = job.starts[columns];
+  /** Takes the matrix of `problem`, and a basis that is near to the one there. */
+  constructor(problem: CoreProblem) {
+    const { rows, columns } = problem;
+    const entries = problem.starts[columns];
     const variables = rows + columns;
-    const matrix = withLogicals(job);
+    const matrix = withLogicals(problem);
     this.rows = rows;
     this.columns = columns;
     this.variables = variables;
@@ -93,11 +93,13 @@ export class Tableau {
     this.pivotColumn = new PackedVector(rows);
     this.rowMatrix = new RowMatrix(matrix, rows, variables, entries + rows);
     this.correction = new PackedVector(rows);
-    this.loadBasis(job.basis);
+    this.loadBasis(problem.basis);
   }
 
-  private loadBasis(start: Int32Array): void {
+  /** Takes a basis that is near to `start`. `applyBounds` and `refactor` must follow. */
+  loadBasis(start: Int32Array): void {
     const { rows, columns, variables, moves, positions, basic } = this;
+    this.isRowMatrixStale = true;
     let count = 0;
     for (let j = 0; j < variables; j++) {
       moves[j] = start[j];
@@ -144,7 +146,7 @@ export class Tableau {
       const wasActive = moves[j] !== 0;
       if (position < 0) {
         this.rest(j, moves[j]);
-        if (wasActive !== (moves[j] !== 0)) this.isRowMatrixStale = true;
+        if (wasActive !== (moves[j] !== 0)) this.setActive(j, !wasActive);
       } else {
         moves[j] = 0;
         values[j] = 0;
@@ -152,6 +154,28 @@ export class Tableau {
         basicUpper[position] = upper[j];
       }
     }
+  }
+
+  /** Follows a variable's gain or loss of the ability to enter the basis. */
+  setActive(variable: int, isActive: boolean): void {
+    if (this.isRowMatrixStale) return;
+    if (isActive) this.rowMatrix.activate(variable);
+    else this.rowMatrix.deactivate(variable);
+  }
+
+  /** @inline */
+  valueOf(variable: int): number {
+    const position = this.positions[variable];
+    return position < 0 ? this.values[variable] : this.basicValues[position];
+  }
+
+  /** The objective of the basic solution, under the costs in force. */
+  objective(): number {
+    const { cost, values, basic, basicValues } = this;
+    let sum: number = 0;
+    for (let j = 0; j < this.variables; j++) sum += cost[j] * values[j];
+    for (let p = 0; p < this.rows; p++) sum += cost[basic[p]] * basicValues[p];
+    return sum;
   }
 
   /** Decomposes the basis afresh. Logicals take the place of any columns that depend on the others. */
@@ -166,8 +190,8 @@ export class Tableau {
       basic[position] = columns + pivots.rowOfSlot[slot];
       positions[basic[position]] = position;
     }
-    this.applyBounds();
     this.isRowMatrixStale = true;
+    this.applyBounds();
   }
 
   /** Whether a new decomposition, with the values that are recomputed after it, would now pay. */
