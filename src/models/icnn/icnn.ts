@@ -7,10 +7,10 @@ import { outOfRange } from "../../common/errors.js";
 import { type SolverOptions, solverOptionEntries } from "../../common/limits.js";
 import { readOptions } from "../../common/options.js";
 import { runTask } from "../../common/task.js";
-import { Minimizer } from "../../solvers/inference/minimizer.js";
-import { type Activation, type Layer, parametersOf } from "../../solvers/inference/network/layers.js";
-import { type NetworkProgram, networkProgram } from "../../solvers/inference/network/linear-program.js";
-import { LayeredNetwork } from "../../solvers/inference/network/network.js";
+import { LayeredNetwork } from "../../solvers/inference/evaluator/evaluator.js";
+import { Minimizer } from "../../solvers/inference/minimize.js";
+import { type Activation, type Layer, parametersOf } from "../../solvers/inference/network.js";
+import { type NetworkProgram, networkProgram } from "../../solvers/inference/rows.js";
 import {
   DEFAULT_TOLERANCE,
   type Limits,

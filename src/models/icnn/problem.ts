@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { badNumber, outOfRange, wrongType } from "../../common/errors.js";
 import { readOptions } from "../../common/options.js";
-import { Polytope } from "../../solvers/inference/search/polytope.js";
+import { Polytope } from "../../solvers/inference/polytope.js";
 import type { Bounds } from "../../solvers/lp/problem/types.js";
 import { type Matrix, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
 import { readBounds } from "../../tensor/bounds.js";

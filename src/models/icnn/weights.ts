@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { outOfRange, wrongType } from "../../common/errors.js";
 import { numberWhere, positiveNumber, readOptions } from "../../common/options.js";
-import type { Activation, Layer } from "../../solvers/inference/network/layers.js";
+import type { Activation, Layer } from "../../solvers/inference/network.js";
 import { type Matrix, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
 import { allocateOwned } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";

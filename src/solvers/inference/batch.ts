@@ -4,10 +4,10 @@ import { copyInto, mapInto } from "../../tensor/compute/elementwise.js";
 import { copyBlock } from "../../tensor/compute/operand.js";
 import { allocateOwned, type Workspace } from "../../tensor/memory/arena.js";
 import { type Tensor, view } from "../../tensor/tensor.js";
-import { Minimizer } from "./minimizer.js";
-import type { Activation } from "./network/layers.js";
-import { LayeredNetwork, type Matrices } from "./network/network.js";
-import { Polytope } from "./search/polytope.js";
+import { LayeredNetwork, type Matrices } from "./evaluator/evaluator.js";
+import { Minimizer } from "./minimize.js";
+import type { Activation } from "./network.js";
+import { Polytope } from "./polytope.js";
 import { DEFAULT_TOLERANCE, type Limits } from "./search/search.js";
 
 const LIMITS: Limits = { tolerance: DEFAULT_TOLERANCE, timeLimitMs: Number.POSITIVE_INFINITY };

@@ -1,3 +1,3 @@
-export type { Activation, Layer } from "./network/layers.js";
-export type { NetworkProgram } from "./network/linear-program.js";
+export type { Activation, Layer } from "./network.js";
+export type { NetworkProgram } from "./rows.js";
 export type { MinimizeProgress, Minimum } from "./search/search.js";

@@ -1,5 +1,5 @@
 import { minimizeByCuts } from "../../../src/solvers/inference/methods/cutting-planes.js";
-import { Polytope } from "../../../src/solvers/inference/search/polytope.js";
+import { Polytope } from "../../../src/solvers/inference/polytope.js";
 import { Search } from "../../../src/solvers/inference/search/search.js";
 
 /** Minimises a function given by its value and gradient, from `start`. */

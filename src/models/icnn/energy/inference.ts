@@ -2,7 +2,7 @@
 import { add, mul } from "../../../autodiff/elementwise.js";
 import type { Task } from "../../../common/task.js";
 import { BatchMinimizer } from "../../../solvers/inference/batch.js";
-import type { Layer } from "../../../solvers/inference/network/layers.js";
+import type { Layer } from "../../../solvers/inference/network.js";
 import { readTable, readVector, type Table } from "../../../tensor/arguments.js";
 import { keep } from "../../../tensor/compute/elementwise.js";
 import { scoped, Workspace } from "../../../tensor/memory/arena.js";

@@ -13,7 +13,7 @@ import { dense } from "../../../autodiff/matmul.js";
 import { sum } from "../../../autodiff/reductions.js";
 import { softKinkRelu } from "../../../autodiff/surrogate.js";
 import { withShape } from "../../../autodiff/views.js";
-import type { Activation } from "../../../solvers/inference/network/layers.js";
+import type { Activation } from "../../../solvers/inference/network.js";
 import { tensor } from "../../../tensor/compute/create.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { alike, type Blueprint, type Part, reading } from "../../training/blueprint.js";

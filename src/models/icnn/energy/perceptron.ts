@@ -1,6 +1,6 @@
 /** An ordinary fully connected network: the baseline classifier, and the features of a partially convex network. */
 import { dense } from "../../../autodiff/matmul.js";
-import type { Activation } from "../../../solvers/inference/network/layers.js";
+import type { Activation } from "../../../solvers/inference/network.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { alike, type Blueprint, reading } from "../../training/blueprint.js";
 import type { Weights } from "../../training/loop.js";

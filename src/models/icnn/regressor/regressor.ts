@@ -6,7 +6,7 @@ import { slice } from "../../../autodiff/views.js";
 import { readOptions } from "../../../common/options.js";
 import { Random } from "../../../common/random.js";
 import { runTask, type Task } from "../../../common/task.js";
-import type { Activation, Layer } from "../../../solvers/inference/network/layers.js";
+import type { Activation, Layer } from "../../../solvers/inference/network.js";
 import { type Matrix, readTable, readVector, type Table, type Vector } from "../../../tensor/arguments.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { chunks, forwardInChunks } from "../../data/rows.js";

@@ -4,9 +4,9 @@ import { multiplyInto, transposed } from "../../../tensor/compute/matmul.js";
 import { scoped, type Workspace } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { dot } from "../../linalg/block.js";
-import type { LayeredNetwork } from "../network/network.js";
-import { measureScales } from "../network/scales.js";
-import type { Polytope } from "../search/polytope.js";
+import type { LayeredNetwork } from "../evaluator/evaluator.js";
+import { measureScales } from "../evaluator/scales.js";
+import type { Polytope } from "../polytope.js";
 import { type Cut, type Search, VALUE_ROUNDING } from "../search/search.js";
 import { QuadraticProgram } from "./quadratic.js";
 

@@ -1,7 +1,7 @@
 import type { Workspace } from "../../../tensor/memory/arena.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { Block, dot, rowsOf, sizeDot } from "../../linalg/block.js";
-import type { Polytope } from "../search/polytope.js";
+import type { Polytope } from "../polytope.js";
 import type { Search } from "../search/search.js";
 
 const { abs, max, sqrt } = Math;

@@ -1,6 +1,6 @@
 /** Turns a final tableau into a proof, which is checked on the weights themselves and owes nothing to the tableau. */
 import { dot, sizeDot } from "../../linalg/block.js";
-import type { Scales } from "../network/scales.js";
+import type { Scales } from "../evaluator/scales.js";
 import { type Search, SLOPE_ROUNDING } from "../search/search.js";
 import type { Tableau } from "./tableau.js";
 

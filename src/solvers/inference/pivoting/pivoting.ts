@@ -3,7 +3,7 @@
  * inputs: a basis is as many kinks and bounds as there are inputs, however many units there are.
  */
 
-import { measureScales, type Scales } from "../network/scales.js";
+import { measureScales, type Scales } from "../evaluator/scales.js";
 import type { Search } from "../search/search.js";
 import { backwardHeld, certifyPoint, certifyRay, refineCosts } from "./certificates.js";
 import { RatioTest } from "./ratio-test.js";

@@ -1,5 +1,5 @@
 import { Random } from "../../../common/random.js";
-import type { Scales } from "../network/scales.js";
+import type { Scales } from "../evaluator/scales.js";
 import type { Tableau } from "./tableau.js";
 
 const { abs, max, min } = Math;

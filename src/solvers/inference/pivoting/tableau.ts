@@ -1,9 +1,9 @@
 import { copyInto } from "../../../tensor/compute/elementwise.js";
 import { scoped, type Workspace } from "../../../tensor/memory/arena.js";
 import { Block, dot, rowsOf } from "../../linalg/block.js";
-import type { LayeredNetwork } from "../network/network.js";
-import type { Scales } from "../network/scales.js";
-import type { Polytope } from "../search/polytope.js";
+import type { LayeredNetwork } from "../evaluator/evaluator.js";
+import type { Scales } from "../evaluator/scales.js";
+import type { Polytope } from "../polytope.js";
 
 const { abs, max, min, sqrt } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;

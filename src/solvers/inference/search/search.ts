@@ -3,7 +3,7 @@
  */
 import type { StopReason } from "../../../common/limits.js";
 import { dot, sizeDot } from "../../linalg/block.js";
-import type { Polytope } from "./polytope.js";
+import type { Polytope } from "../polytope.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;

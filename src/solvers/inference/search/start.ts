@@ -1,4 +1,4 @@
-import type { Polytope } from "./polytope.js";
+import type { Polytope } from "../polytope.js";
 import { type ConvexFunction, type Limits, Search } from "./search.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;

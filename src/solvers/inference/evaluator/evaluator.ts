@@ -4,8 +4,8 @@ import { multiplyInto, transposed } from "../../../tensor/compute/matmul.js";
 import { allocate, type Workspace } from "../../../tensor/memory/arena.js";
 import { type Tensor, view } from "../../../tensor/tensor.js";
 import { Block, sizeDot } from "../../linalg/block.js";
+import { type Activation, type Layer, parametersOf } from "../network.js";
 import { type ConvexFunction, type Cut, VALUE_ROUNDING } from "../search/search.js";
-import { type Activation, type Layer, parametersOf } from "./layers.js";
 
 const { abs, log, log1p } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;

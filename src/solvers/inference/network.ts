@@ -1,4 +1,4 @@
-import type { Tensor } from "../../../tensor/tensor.js";
+import type { Tensor } from "../../tensor/tensor.js";
 
 /** The pre-activations `Wz·z + Wy·y + b` of one layer. Matrices are [outputs, inputs]. */
 export interface Layer {

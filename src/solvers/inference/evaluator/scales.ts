@@ -1,8 +1,8 @@
 /** The natural sizes of a network's inputs and units, by which every tolerance is free of the caller's units. */
 import { dot, sizeDot } from "../../linalg/block.js";
-import type { Polytope } from "../search/polytope.js";
+import type { Polytope } from "../polytope.js";
 import type { Scale } from "../search/search.js";
-import type { LayeredNetwork } from "./network.js";
+import type { LayeredNetwork } from "./evaluator.js";
 
 const { abs, ceil, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;

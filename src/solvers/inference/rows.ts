@@ -1,7 +1,7 @@
-import type { Tensor } from "../../../tensor/tensor.js";
-import type { MpsProgram } from "../../lp/mps/types.js";
-import type { Polytope } from "../search/polytope.js";
-import type { Layer } from "./layers.js";
+import type { Tensor } from "../../tensor/tensor.js";
+import type { MpsProgram } from "../lp/mps/types.js";
+import type { Layer } from "./network.js";
+import type { Polytope } from "./polytope.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 

@@ -1,5 +1,5 @@
-import { dot, sizeDot } from "../../linalg/block.js";
-import { solveLp } from "../../lp/solve.js";
+import { dot, sizeDot } from "../linalg/block.js";
+import { solveLp } from "../lp/solve.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;

@@ -1,11 +1,11 @@
 import type { Workspace } from "../../tensor/memory/arena.js";
+import type { LayeredNetwork } from "./evaluator/evaluator.js";
+import { measureScales } from "./evaluator/scales.js";
 import { minimizeByCuts } from "./methods/cutting-planes.js";
 import { Newton } from "./methods/newton.js";
-import type { LayeredNetwork } from "./network/network.js";
-import { measureScales } from "./network/scales.js";
 import { minimizeByPivoting } from "./pivoting/pivoting.js";
 import { Tableau } from "./pivoting/tableau.js";
-import type { Polytope } from "./search/polytope.js";
+import type { Polytope } from "./polytope.js";
 import type { Limits, Minimum, Search } from "./search/search.js";
 import { startSearch } from "./search/start.js";
 
