@@ -5,7 +5,7 @@ import type { TensorLike } from "../tensor/compute/create.js";
 import { copyInto, foldTo, mapInto } from "../tensor/compute/elementwise.js";
 import { allocate, scoped } from "../tensor/memory/arena.js";
 import { formatShape, type Shape, sameShape, sizeOf } from "../tensor/shape.js";
-import type { Tensor } from "../tensor/tensor.js";
+import { type Tensor, view } from "../tensor/tensor.js";
 import { copy, sumTo } from "./broadcast.js";
 import { div, exp, mul, step, sub } from "./elementwise.js";
 import { operand, readAxis } from "./operands.js";
@@ -69,3 +69,12 @@ export const logSumExp: Reduction = reduction("logSumExp", true, (x, shape) => {
   });
   return record(output, [x], softmaxBack);
 });
+
+/** @internal The running sums of a matrix's rows: from the first down, or else from the last up. */
+export function cumulativeSum(x: Tensor, isReversed = false): Tensor {
+  const [rows, columns] = x.shape;
+  const output = copyInto(allocate(x.shape), x);
+  const row = (i: number): Tensor => view(output, [columns], undefined, (isReversed ? rows - 1 - i : i) * columns);
+  for (let i = 1; i < rows; i++) mapInto(row(i), Op.Add, row(i), row(i - 1));
+  return record(output, [x], (g) => cumulativeSum(g, !isReversed));
+}

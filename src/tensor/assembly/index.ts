@@ -3,4 +3,5 @@ export { fold, map } from "./elementwise";
 export { multiply, multiplyVector } from "./matmul";
 export { addToRow, addToRows, combineRows, dotRows, listCrossings } from "./rows";
 export { setScratch } from "./simd";
+export { dotRowPairs, gatherRows, scatterRows } from "./sparse";
 export { update } from "./update";

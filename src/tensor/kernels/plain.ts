@@ -3,6 +3,7 @@ import { Op, Rule } from "../assembly/codes.js";
 import type { Kernels } from "./kernels.js";
 import { plainMultiply } from "./plain-multiply.js";
 import { plainRowKernels } from "./plain-rows.js";
+import { plainSparseKernels } from "./plain-sparse.js";
 
 const { abs, exp, log, log1p, max, sqrt, tanh } = Math;
 
@@ -38,6 +39,7 @@ export function plainKernels(heap: Float64Array): Kernels {
 
   return {
     ...plainRowKernels(heap),
+    ...plainSparseKernels({ starts: heap, indices: heap, values: heap, out: heap, a: heap, b: heap }),
 
     map(op, rows, columns, out, outRow, a, aRow, aColumn, b, bRow, bColumn) {
       const apply = OPERATIONS[op];

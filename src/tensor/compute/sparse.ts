@@ -1,0 +1,162 @@
+/** Products with a sparse matrix, on the kernels and threads. None is recorded for gradients. */
+import { plainSparseKernels, type SparseKernels } from "../kernels/plain-sparse.js";
+import { allocate, isInScope } from "../memory/arena.js";
+import { isContiguous, Tensor } from "../tensor.js";
+import { copyInto, filled } from "./elementwise.js";
+import { split } from "./split.js";
+
+/** An entry of a dense row that is fetched from afar takes as long as this many multiply-adds of a matrix product. */
+const WORK_PER_ENTRY = 2;
+
+/** Where the entries of a sparse matrix are: those of row i are in the columns `indices[starts[i] … starts[i + 1])`. */
+export interface Pattern {
+  rows: number;
+  columns: number;
+  starts: Tensor;
+  indices: Tensor;
+}
+
+/** Collects a pattern row by row. It can be used again after `finish`. */
+export class PatternBuilder {
+  private starts = new Float64Array(64);
+  private indices = new Float64Array(64);
+  private rows = 0;
+  private count = 0;
+
+  /** Gives the present row an entry in this column. */
+  add(column: number): void {
+    if (this.count === this.indices.length) this.indices = doubled(this.indices);
+    this.indices[this.count++] = column;
+  }
+
+  /** Gives the present row an entry in each column j for which `bits[at − lags[j]]` is 1. */
+  addBits(bits: Uint8Array, at: number, lags: Int32Array): void {
+    while (this.count + lags.length >= this.indices.length) this.indices = doubled(this.indices);
+    const { indices } = this;
+    let { count } = this;
+    // Writing every column and keeping some has no branch to mispredict.
+    for (let j = 0; j < lags.length; j++) {
+      indices[count] = j;
+      count += bits[at - lags[j]];
+    }
+    this.count = count;
+  }
+
+  endRow(): void {
+    if (++this.rows === this.starts.length) this.starts = doubled(this.starts);
+    this.starts[this.rows] = this.count;
+  }
+
+  /** The rows so far, in tensors from `allocate`. */
+  finish(columns: number): Pattern {
+    const { rows, count } = this;
+    const take = (list: Float64Array, length: number): Tensor =>
+      copyInto(allocate([length]), new Tensor(list, [length]));
+    this.rows = 0;
+    this.count = 0;
+    return { rows, columns, starts: take(this.starts, rows + 1), indices: take(this.indices, count) };
+  }
+}
+
+function doubled(list: Float64Array): Float64Array<ArrayBuffer> {
+  const longer = new Float64Array(2 * list.length);
+  longer.set(list);
+  return longer;
+}
+
+/** `x` in row-major order, and in the heap if there is a scope and the product reads enough to repay the copy. */
+function placed(x: Tensor, reads: number): Tensor {
+  const isWorthMoving = x.address < 0 && isInScope() && 4 * reads >= x.size;
+  return isContiguous(x) && !isWorthMoving ? x : copyInto(allocate(x.shape), x);
+}
+
+/** Runs a kernel on `count` independent outputs: in the heap if all operands are there, and else where they are. */
+function run<Name extends keyof SparseKernels>(
+  name: Name,
+  count: number,
+  reads: number,
+  { starts, indices }: Pattern,
+  [out, a, b = a, values = a]: [out: Tensor, a: Tensor, b?: Tensor, values?: Tensor],
+  argumentsOf: (first: number, length: number, at: (x: Tensor) => number) => Parameters<SparseKernels[Name]>,
+): void {
+  if ([starts, indices, out, a, b, values].every(({ address }) => address >= 0)) {
+    const inHeap = (x: Tensor): number => x.address + x.offset;
+    split(name, count, WORK_PER_ENTRY * reads, (first, length) => argumentsOf(first, length, inHeap) as never);
+    return;
+  }
+  const arrays = {
+    starts: starts.data,
+    indices: indices.data,
+    values: values.data,
+    out: out.data,
+    a: a.data,
+    b: b.data,
+  };
+  Reflect.apply(
+    plainSparseKernels(arrays)[name],
+    undefined,
+    argumentsOf(0, count, (x) => x.offset),
+  );
+}
+
+/** Overwrites the row-major `out` with S·dense, or with out + S·dense. With no `values`, S holds ones. */
+export function gatherInto(
+  out: Tensor,
+  S: Pattern,
+  values: Tensor | undefined,
+  dense: Tensor,
+  accumulate = false,
+): Tensor {
+  const width = dense.shape[1];
+  const reads = S.indices.size * width;
+  const [W, factors] = [placed(dense, reads), values && placed(values, reads)];
+  run("gatherRows", S.rows, reads, S, [out, W, W, factors], (first, length, at) => [
+    length,
+    width,
+    at(S.starts) + first,
+    at(S.indices),
+    factors ? at(factors) : -1,
+    at(out) + first * width,
+    at(W),
+    width,
+    Number(accumulate),
+  ]);
+  return out;
+}
+
+/** Sᵀ·dense, from `allocate`. Threads share the columns, so that no two add to one entry. */
+export function scatter(S: Pattern, values: Tensor | undefined, dense: Tensor): Tensor {
+  const width = dense.shape[1];
+  const reads = S.indices.size * width;
+  const [G, factors] = [placed(dense, reads), values && placed(values, reads)];
+  const out = filled([S.columns, width], 0);
+  run("scatterRows", width, reads, S, [out, G, G, factors], (first, length, at) => [
+    S.rows,
+    length,
+    at(S.starts),
+    at(S.indices),
+    factors ? at(factors) : -1,
+    at(out) + first,
+    at(G) + first,
+    width,
+  ]);
+  return out;
+}
+
+/** The entries of a·bᵀ that the pattern has, in its order, from `allocate`. */
+export function sampleProduct(S: Pattern, a: Tensor, b: Tensor): Tensor {
+  const width = a.shape[1];
+  const reads = S.indices.size * width;
+  const [A, B] = [placed(a, reads), placed(b, reads)];
+  const out = allocate([S.indices.size]);
+  run("dotRowPairs", S.rows, reads, S, [out, A, B], (first, length, at) => [
+    length,
+    width,
+    at(S.starts) + first,
+    at(S.indices),
+    at(out),
+    at(A) + first * width,
+    at(B),
+  ]);
+  return out;
+}
