@@ -1,4 +1,5 @@
 import { bytesOf } from "../../common/embedded.js";
+import { wouldMemoryStarve } from "../../common/linux.js";
 import { EXP_TABLE, LOG_TABLE, TABLE_STEPS } from "../assembly/codes.js";
 import { FMA_BUILD, SIMD_BUILD } from "./builds.generated.js";
 import type { Kernels } from "./kernels.js";
@@ -41,6 +42,7 @@ function fillTables(heap: Float64Array): void {
 
 /** The best build that the host runs; undefined if it lacks or refuses WebAssembly, SIMD or the memory. */
 export function loadWasm(pages: number, shared: boolean): Wasm | undefined {
+  if (wouldMemoryStarve()) return undefined;
   try {
     build ??= bestBuild();
     const { bytes, limitsAt, fma } = build;

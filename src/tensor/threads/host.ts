@@ -1,9 +1,6 @@
 /** How each host starts a worker. Workers are built from text, so there is no file to serve or to bundle. */
 
-import { cpuQuota, freeAddressSpace } from "./linux.js";
-
-/** The address space that a worker reserves as it starts, with room to spare. Node aborts the process if there is less. */
-const WORKER_ADDRESSES = 2 ** 30;
+import { cpuQuota, freeAddressSpace, HEADROOM } from "../../common/linux.js";
 
 export interface WorkerHandle {
   terminate(): unknown;
@@ -23,7 +20,7 @@ function nodeHost(): Host {
   return {
     cores: Math.min(process.getBuiltinModule("node:os").availableParallelism(), Math.max(1, Math.floor(cpuQuota()))),
     idleMs: 1000,
-    hasRoomFor: (workers) => freeAddressSpace() >= workers * WORKER_ADDRESSES,
+    hasRoomFor: (workers) => freeAddressSpace() >= workers * HEADROOM,
     spawn(main, data, onError) {
       const { Worker } = process.getBuiltinModule("node:worker_threads");
       const source = `(${main})(process.getBuiltinModule("node:worker_threads").workerData)`;

@@ -37,3 +37,14 @@ export function freeAddressSpace(readFile = read): number {
   if (limit === null) return INFINITY;
   return Number(limit[1]) - 1024 * Number(/^VmSize:\s+(\d+)/m.exec(readFile("/proc/self/status"))?.[1] ?? 0);
 }
+
+/** V8 reserves this much address space for each WebAssembly memory, whatever its size: 8 GiB or 10, by its version. */
+const LEAST_RESERVED = 8 * 2 ** 30;
+const MOST_RESERVED = 10 * 2 ** 30;
+/** What Node needs beside that, to go on or to start a worker. It aborts the process when it finds too little. */
+export const HEADROOM = 2 ** 30;
+
+/** Whether one more WebAssembly memory might fit and yet starve the process. One that does not fit is merely refused. */
+export function wouldMemoryStarve(free = freeAddressSpace()): boolean {
+  return free >= LEAST_RESERVED && free < MOST_RESERVED + HEADROOM;
+}

@@ -1,4 +1,4 @@
-import { cpuQuota, freeAddressSpace } from "../../src/tensor/threads/linux.js";
+import { cpuQuota, freeAddressSpace } from "../../src/common/linux.js";
 
 const from = (files) => (path) => files[path] ?? "";
 
