@@ -3,8 +3,7 @@ import type { Task } from "../../common/task.js";
 import type { Workspace } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { GatedDesign } from "./designs/gated.js";
-import { computeMasks } from "./designs/masks.js";
-import { LOSSES, type LossName } from "./loss-table.js";
+import { type AnyLossName, LOSSES, type LossName } from "./loss-table.js";
 import type { Composite } from "./methods/composite.js";
 import { factorizationCost } from "./methods/gram.js";
 import { Cone } from "./penalties/cone.js";
@@ -45,45 +44,50 @@ export interface GatedObjective {
 
 /** All that defines a program but β. */
 export interface GatedSpecification {
-  loss: LossName;
+  loss: AnyLossName;
   form: ConvexForm;
   /** The hinge form's price. */
   rho?: number;
-  /** If given, the last gate is a linear term: it must be zero, has no cones, and its β is multiplied by this. */
+  /** For a loss with several outputs: one row a gate, with what its neuron adds to each output. */
+  directions?: Tensor;
+  /**
+   * If given, each output has a linear term too, with no gate and no cone. Its penalty is this many times β times the
+   * length of its weights without the last, which is a free bias.
+   */
   linear?: number;
 }
 
 function* buildGated(
   { X, shares }: Samples,
   gates: Tensor,
-  { form, rho = 0, linear }: GatedSpecification,
+  { form, rho = 0, directions, linear }: GatedSpecification,
   workspace: Workspace,
   weight = 1,
 ): Task<Omit<Composite, "loss">> {
-  const masks = yield* computeMasks(X, gates);
-  const signs = form === "relaxed" ? 1 : 2;
+  const hasCones = form !== "relaxed";
+  const design = yield* GatedDesign.of(X, gates, { directions, hasLinear: linear !== undefined, hasCones }, workspace);
   const hingeWeights = form === "hinge" ? shares.map((share) => rho * share) : undefined;
-  const rows = form === "relaxed" ? undefined : yield* ConeRows.of(X, masks, hingeWeights, workspace);
+  const rows = hasCones ? yield* ConeRows.of(X, design.masks, hingeWeights, workspace) : undefined;
+  const weights = { gate: weight, slopes: linear ?? 0, bias: 0 };
   const penalties: GroupNorm[] = [];
-  for (let block = 0; block < signs * masks.gates; block++) {
-    const gate = block % masks.gates;
-    const isLinear = linear !== undefined && gate === masks.gates - 1;
-    penalties.push(
-      isLinear ? new GroupNorm(X.shape[1], linear) : new GroupNorm(X.shape[1], weight, rows && new Cone(rows, gate)),
-    );
+  for (const { unit, role, size } of design.blocks) {
+    penalties.push(new GroupNorm(size, weights[role], rows && role === "gate" ? new Cone(rows, unit) : undefined));
     yield;
   }
-  return { design: new GatedDesign(X, masks, signs), penalties };
+  return { design, penalties };
 }
 
 /**
- * The convex program of a two-layer ReLU network (Pilanci and Ergen, 2020) on the given gates. Its weights are all
- * the vᵢ and then all the wᵢ. Without cones only vᵢ − wᵢ matters, so the relaxed form has the vᵢ alone.
+ * The convex program of a two-layer ReLU network (Pilanci and Ergen, 2020) on the given gates. Its weights are all the
+ * vᵢ, then each output's linear term if there is one, then all the wᵢ. Without cones only vᵢ − wᵢ matters, so the
+ * relaxed form has no wᵢ.
  */
 export function prepareGated(samples: Samples, gates: Tensor, specification: GatedSpecification): PreparedProblem {
+  const { loss, form, directions, linear } = specification;
+  const outputs = directions?.shape[1] ?? 1;
   return new PreparedProblem({
-    loss: LOSSES[specification.loss].create(samples),
-    size: (specification.form === "relaxed" ? 1 : 2) * gates.size,
+    loss: LOSSES[loss].create(samples, outputs),
+    size: (form === "relaxed" ? 1 : 2) * gates.size + (linear === undefined ? 0 : outputs * gates.shape[1]),
     build: (workspace) => buildGated(samples, gates, specification, workspace),
   });
 }

@@ -36,6 +36,7 @@ export class PreparedProblem {
     const rows = loss.shares.length;
     this.lossAtZero ??= yield* lossAt(loss, new Float64Array(rows));
     const run = new Run(size, this.lossAtZero, rows, loss.negligible, settings);
+    run.hasWeighedStart = start === undefined;
     const solution = yield* run.drive(this.minimize(beta, run, start));
     this.latest = solution.weights.slice();
     return solution;

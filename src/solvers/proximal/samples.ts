@@ -23,8 +23,12 @@ export class SampleMerger {
   private readonly means: Float64Array;
   private squares = 0;
 
-  /** `capacity` is the most rows that will be added. */
-  constructor(capacity: number, width: number) {
+  /** `capacity` is the most rows that will be added. Unless `mergesRows`, each stays a row of its own. */
+  constructor(
+    capacity: number,
+    width: number,
+    private readonly mergesRows = true,
+  ) {
     this.row = new Float64Array(width);
     this.key = new Int32Array(this.row.buffer);
     this.index = new KeyIndex(2 * width, capacity);
@@ -33,7 +37,7 @@ export class SampleMerger {
   }
 
   add(target: number, weight: number): void {
-    const index = this.index.find(this.key);
+    const index = this.mergesRows ? this.index.find(this.key) : this.append(target);
     if (weight === 0) return;
     // Welford's update, which stays accurate when the targets are far from zero.
     const sum = this.weights[index] + weight;
@@ -41,6 +45,13 @@ export class SampleMerger {
     this.squares += deviation * deviation * this.weights[index] * (weight / sum);
     this.means[index] += deviation * (weight / sum);
     this.weights[index] = sum;
+  }
+
+  private append(target: number): number {
+    const { index, key } = this;
+    index.keys.set(key, index.count * key.length);
+    this.means[index.count] = target;
+    return index.count++;
   }
 
   samples(): Samples {

@@ -14,7 +14,7 @@ const COPIED_ROWS = 32;
 
 /** A stored matrix whose blocks are runs of columns. Its penalties have no cones, so it never gets a basis. */
 export class DenseDesign implements Design {
-  readonly signs = 1;
+  readonly mirrored = 0;
   readonly productCost: number;
   /** The transpose of the matrix, and the two vectors that it stands between. */
   private readonly columns: Tensor;

@@ -1,158 +1,138 @@
 import type { Task } from "../../../common/task.js";
-import { ENTRIES_PER_YIELD } from "../../../tensor/arguments.js";
 import { multiplyInto, transposed } from "../../../tensor/compute/matmul.js";
-import type { Tensor } from "../../../tensor/tensor.js";
-import { rowRange, rowsPerSlice } from "../../linalg/slices.js";
-import { addScaledAt, dotAt } from "../../linalg/vectors.js";
-import type { Design } from "./design.js";
-import type { Masks } from "./masks.js";
+import type { Workspace } from "../../../tensor/memory/arena.js";
+import { Tensor } from "../../../tensor/tensor.js";
+import { rowRange } from "../../linalg/slices.js";
+import { addScaledAt, normAt } from "../../linalg/vectors.js";
+import type { Design, Products } from "./design.js";
+import { computeMasks, type Masks } from "./masks.js";
+import { SubsetTables } from "./subset-tables.js";
+import { UnitProducts } from "./unit-products.js";
 
-const { min } = Math;
+export interface GatedShape {
+  /** One row a gate, with an entry an output. Without them there is one output. */
+  directions: Tensor | undefined;
+  hasLinear: boolean;
+  /** Whether each gate has a second block, with the opposite sign. */
+  hasCones: boolean;
+}
 
-/** The number of subsets of a band of eight gates. */
-const SUBSETS = 256;
+/** A stretch of one unit's weights. */
+interface GatedBlock {
+  unit: number;
+  role: "gate" | "slopes" | "bias";
+  /** Its first column of X. */
+  first: number;
+  size: number;
+  sign: number;
+}
 
-function squareRange(values: Float64Array, out: Float64Array, first: number, end: number): void {
-  for (let i = first; i < end; i++) out[i] = values[i] * values[i];
+function blocksOf(gates: number, units: number, width: number, hasCones: boolean): GatedBlock[] {
+  const whole = (sign: number) =>
+    Array.from({ length: gates }, (_, unit): GatedBlock => ({ unit, role: "gate", first: 0, size: width, sign }));
+  const blocks = whole(1);
+  for (let unit = gates; unit < units; unit++) {
+    if (width > 1) blocks.push({ unit, role: "slopes", first: 0, size: width - 1, sign: 1 });
+    blocks.push({ unit, role: "bias", first: width - 1, size: 1, sign: 1 });
+  }
+  return hasCones ? blocks.concat(whole(-1)) : blocks;
 }
 
 /**
- * The matrix [D₁X … D_PX], never formed, and with `signs` = 2 its negative beside it.
- *
- * Row n of the product is xₙ·Σ zᵢ over the gates that are open on that row. For each band of eight gates a table holds
- * the sums of all 256 subsets, and the row's mask byte picks one: eight gates for the price of one dot product. The
- * transposed product runs the same steps backwards.
+ * The map from weights zᵤ to Σ Dᵤ·X·zᵤ·aᵤᵀ, never formed. A unit u has a mask Dᵤ and a direction aᵤ among the outputs.
+ * It is a gate, or else one output's linear term, which is open on every row.
  */
 export class GatedDesign implements Design {
   readonly rows: number;
   readonly offsets: Int32Array;
   readonly productCost: number;
-  private readonly width: number;
-  private readonly table: Float64Array;
-  private readonly slice: number;
 
-  constructor(
-    private readonly X: Tensor,
-    private readonly masks: Masks,
-    readonly signs: 1 | 2,
+  private constructor(
+    readonly X: Tensor,
+    readonly masks: Masks,
+    /** One row a unit. */
+    readonly directions: Tensor,
+    readonly blocks: readonly GatedBlock[],
+    readonly mirrored: number,
+    private readonly products: Products,
   ) {
-    [this.rows, this.width] = X.shape;
-    this.offsets = Int32Array.from({ length: signs * masks.gates + 1 }, (_, block) => block * this.width);
-    this.productCost = masks.bands * (this.rows + SUBSETS) * (this.width + 4);
-    this.table = new Float64Array(SUBSETS * this.width);
-    this.slice = rowsPerSlice(this.width);
+    this.rows = X.shape[0] * directions.shape[1];
+    this.offsets = new Int32Array(blocks.length + 1);
+    for (const [block, { size }] of blocks.entries()) this.offsets[block + 1] = this.offsets[block] + size;
+    this.productCost = products.productCost;
   }
 
-  *multiply(weights: Float64Array, out: Float64Array): Task<void> {
-    const { rows, slice, masks, width } = this;
-    const net = weights.slice(0, masks.gates * width);
-    if (this.signs === 2) addScaledAt(net, 0, -1, weights, net.length, net.length);
-    out.fill(0);
-    for (let band = 0; band < masks.bands; band++) {
-      this.tabulate(band, net);
-      for (let first = 0; first < rows; first += slice) {
-        this.gather(band, first, min(first + slice, rows), out);
-        yield;
-      }
-    }
+  static *of(X: Tensor, gates: Tensor, shape: GatedShape, workspace: Workspace): Task<GatedDesign> {
+    const [count, width] = gates.shape;
+    const outputs = shape.directions?.shape[1] ?? 1;
+    const units = count + (shape.hasLinear ? outputs : 0);
+    // A gate of zeros is open on every row.
+    const allGates = new Tensor(new Float64Array(units * width), [units, width]);
+    allGates.data.set(gates.data.subarray(0, gates.size));
+    const directions = new Tensor(new Float64Array(units * outputs), [units, outputs]);
+    if (shape.directions) directions.data.set(shape.directions.data.subarray(0, count * outputs));
+    else directions.data.fill(1);
+    for (let unit = count; unit < units; unit++) directions.data[unit * outputs + unit - count] = 1;
+
+    const masks = yield* computeMasks(X, allGates);
+    const products = shape.directions ? new UnitProducts(X, masks, directions, workspace) : new SubsetTables(X, masks);
+    const blocks = blocksOf(count, units, width, shape.hasCones);
+    return new GatedDesign(X, masks, directions, blocks, shape.hasCones ? count : 0, products);
+  }
+
+  /** The number of weights of all the units, each counted once. */
+  private get distinct(): number {
+    return this.masks.gates * this.X.shape[1];
+  }
+
+  multiply(weights: Float64Array, out: Float64Array): Task<void> {
+    const net = weights.slice(0, this.distinct);
+    addScaledAt(net, 0, -1, weights, net.length, weights.length - net.length);
+    return this.products.multiply(net, out);
   }
 
   *multiplyTransposed(duals: Float64Array, out: Float64Array): Task<void> {
-    yield* this.sumOpenRows(this.X.data, duals, out);
-    const half = this.masks.gates * this.width;
-    for (let j = half; j < out.length; j++) out[j] = -out[j - half];
+    const { distinct } = this;
+    yield* this.products.multiplyTransposed(duals, out);
+    for (let j = distinct; j < out.length; j++) out[j] = -out[j - distinct];
   }
 
   *meanSquares(shares: Float64Array): Task<Float64Array> {
-    const half = this.masks.gates * this.width;
-    const { data } = this.X;
-    const squaredRows = new Float64Array(data.length);
-    for (let first = 0; first < data.length; first += ENTRIES_PER_YIELD) {
-      squareRange(data, squaredRows, first, min(first + ENTRIES_PER_YIELD, data.length));
-      yield;
+    const { X, masks, directions, distinct } = this;
+    const [rows, width] = X.shape;
+    const outputs = directions.shape[1];
+    const squares = new Float64Array(this.offsets[this.blocks.length]);
+    const rowShares = outputs === 1 ? shares : new Float64Array(rows).map((_, row) => shares[row * outputs]);
+    yield* new SubsetTables(X, masks).sumOpenRows(rowShares, true, squares);
+    for (let unit = 0; unit < masks.gates; unit++) {
+      const factor = normAt(directions.data, unit * outputs, outputs) ** 2;
+      for (let j = unit * width; j < (unit + 1) * width; j++) squares[j] *= factor;
     }
-    const squares = new Float64Array(this.signs * half);
-    yield* this.sumOpenRows(squaredRows, shares, squares);
-    return squares.copyWithin(half, 0);
+    return squares.copyWithin(distinct, 0);
   }
 
   writeColumns(block: number, basis: Tensor | undefined, firstRow: number, rowScales: Float64Array, out: Tensor): void {
-    const { masks, width } = this;
-    const [size, count] = out.shape;
-    const { data } = out;
-    const rows = this.X.data;
-    const gate = block % masks.gates;
-    const sign = block < masks.gates ? 1 : -1;
+    const { masks, X, directions } = this;
+    const { unit, first, sign } = this.blocks[block];
+    const [width, outputs] = [X.shape[1], directions.shape[1]];
+    const [size, count] = [out.shape[0], out.shape[1] / outputs];
+    const { data, offset } = out;
     const step = out.stride[0];
-    if (basis !== undefined) multiplyInto(out, basis, transposed(rowRange(this.X, firstRow, count)));
-    for (let i = 0; i < count; i++) {
-      const row = firstRow + i;
-      const factor = sign * masks.bit(gate, row) * rowScales[row];
-      const at = out.offset + i;
-      if (basis !== undefined) for (let k = 0; k < size; k++) data[at + k * step] *= factor;
-      else for (let k = 0; k < size; k++) data[at + k * step] = factor * rows[row * width + k];
+    const start = firstRow / outputs;
+    if (basis !== undefined) {
+      multiplyInto(new Tensor(data, [size, count], [step, 1], offset), basis, transposed(rowRange(X, start, count)));
     }
-  }
-
-  /** For each gate, Σ factorsₙ·rowₙ over the rows on which it is open. */
-  private *sumOpenRows(values: Float64Array, factors: Float64Array, out: Float64Array): Task<void> {
-    const { rows, slice } = this;
-    for (let band = 0; band < this.masks.bands; band++) {
-      this.table.fill(0);
-      for (let first = 0; first < rows; first += slice) {
-        this.scatter(band, first, min(first + slice, rows), values, factors);
-        yield;
-      }
-      this.collapse(band, out);
-    }
-  }
-
-  private gatesIn(band: number): number {
-    return min(8, this.masks.gates - 8 * band);
-  }
-
-  /** Fills the table with the sum of `weights` over each subset of the band. */
-  private tabulate(band: number, weights: Float64Array): void {
-    const { table, width } = this;
-    table.fill(0, 0, width);
-    for (let bit = 0; bit < this.gatesIn(band); bit++) {
-      const half = width << bit;
-      for (let j = 0; j < width; j++) {
-        const weight = weights[(8 * band + bit) * width + j];
-        for (let at = j; at < half; at += width) table[half + at] = table[at] + weight;
+    const source = basis === undefined ? X.data : data;
+    const sourceStep = basis === undefined ? 1 : step;
+    // Backwards, since the product with the basis stands where the first entries go.
+    for (let i = count - 1; i >= 0; i--) {
+      const open = sign * masks.bit(unit, start + i);
+      const from = basis === undefined ? (start + i) * width + first : offset + i;
+      for (let output = outputs - 1; output >= 0; output--) {
+        const entry = i * outputs + output;
+        const factor = open * directions.data[unit * outputs + output] * rowScales[firstRow + entry];
+        for (let k = 0; k < size; k++) data[offset + entry + k * step] = factor * source[from + k * sourceStep];
       }
     }
-  }
-
-  /** The transpose of `tabulate`: each gate gets the sum of the entries whose subset holds it. */
-  private collapse(band: number, out: Float64Array): void {
-    const { table, width } = this;
-    for (let bit = this.gatesIn(band) - 1; bit >= 0; bit--) {
-      const half = width << bit;
-      for (let j = 0; j < width; j++) {
-        let sum = 0;
-        for (let at = j; at < half; at += width) {
-          sum += table[half + at];
-          table[at] += table[half + at];
-        }
-        out[(8 * band + bit) * width + j] = sum;
-      }
-    }
-  }
-
-  private gather(band: number, first: number, end: number, out: Float64Array): void {
-    const { table, width } = this;
-    const { bytes } = this.masks;
-    const { data } = this.X;
-    const start = band * this.rows;
-    for (let i = first; i < end; i++) out[i] += dotAt(data, i * width, table, bytes[start + i] * width, width);
-  }
-
-  private scatter(band: number, first: number, end: number, values: Float64Array, factors: Float64Array): void {
-    const { table, width } = this;
-    const { bytes } = this.masks;
-    const start = band * this.rows;
-    for (let i = first; i < end; i++)
-      addScaledAt(table, bytes[start + i] * width, factors[i], values, i * width, width);
   }
 }

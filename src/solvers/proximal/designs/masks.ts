@@ -23,6 +23,17 @@ export class Masks {
   bit(gate: number, row: number): number {
     return (this.bytes[(gate >> 3) * this.rows + row] >> (gate & 7)) & 1;
   }
+
+  /** Zeroes the closed entries of `values`, which has a column a gate and stands for the rows from `first` on. */
+  apply(first: number, { data, shape, stride }: Tensor): void {
+    const { bytes, rows, gates } = this;
+    for (let i = 0; i < shape[0]; i++) {
+      for (let gate = 0, at = i * stride[0]; gate < gates; ) {
+        let byte = bytes[(gate >> 3) * rows + first + i];
+        for (const end = min(gate + 8, gates); gate < end; gate++, byte >>= 1) data[at + gate] *= byte & 1;
+      }
+    }
+  }
 }
 
 /** The patterns of `gates`, one a row, on the rows of `X`. */

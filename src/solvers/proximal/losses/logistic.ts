@@ -1,7 +1,8 @@
 import { sigmoid, softplus } from "../links.js";
+import { entropyTerm, SATURATED_LOGIT, safeLog1p } from "./entropy.js";
 import type { DualPoint, Loss, RowSlice } from "./loss.js";
 
-const { abs, asinh, exp, expm1, log, log1p, max, min, sign } = Math;
+const { abs, asinh, exp, expm1, log1p, max, min, sign } = Math;
 
 /** @deprecated Import them from ../links.js. */
 export { sigmoid, softplus };
@@ -9,23 +10,9 @@ export { sigmoid, softplus };
 /** Below this difference in logits, a Taylor series is more accurate than a difference of softplus values. */
 const SMALL_LOGIT_CHANGE = 1e-3;
 
-/** −m·log m, where `rest` is 1 − m to full precision. */
-function entropyTerm(m: number, rest: number): number {
-  return m <= 0 ? 0 : -m * (m < 0.5 ? log(m) : log1p(-rest));
-}
-
-/** The largest share of the way to the edge of the conjugate's domain that a straight step goes. */
-const TO_BOUNDARY = 0.9;
-/** Beyond this logit θ is too small to matter, so a row may come back to it in one step. */
-const SATURATED_LOGIT = 20;
-
-/** log(1 + x), continued in a line where x is near −1 or below. */
-function safeLog1p(x: number): number {
-  return x > -TO_BOUNDARY ? log1p(x) : log1p(-TO_BOUNDARY) + x + TO_BOUNDARY;
-}
-
 /** Targets may lie anywhere from 0 to 1, as the means of merged rows do. */
 export class LogisticLoss implements Loss {
+  readonly outputs = 1;
   readonly isQuadratic = false;
   readonly negligible = 1e-15;
 

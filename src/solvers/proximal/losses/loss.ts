@@ -11,7 +11,10 @@ export interface DualPoint {
 /** Picks the same rows out of any vector, as a view. */
 export type RowSlice = (values: Float64Array) => Float64Array;
 
+/** Every vector has an entry for each output of each row, row after row. */
 export interface Loss {
+  /** The outputs of one row. A loss with several must not change when a constant is added to them all. */
+  readonly outputs: number;
   /** Whether the curvature is the same everywhere. */
   readonly isQuadratic: boolean;
   readonly shares: Float64Array;
@@ -21,7 +24,7 @@ export interface Loss {
   part(slice: RowSlice, isFirst: boolean): Loss;
   value(predictions: Float64Array): number;
   gradient(predictions: Float64Array, out: Float64Array): void;
-  /** The diagonal of ∇²f. */
+  /** The diagonal of ∇²f. With several outputs, the h for which a row has ∇²f = diag(h) − h·hᵀ / Σh. */
   curvature(predictions: Float64Array, out: Float64Array): void;
   /** f(to) − f(from) − ∇f(from)·(to − from), without cancellation. */
   divergence(from: Float64Array, to: Float64Array): number;
@@ -39,14 +42,14 @@ export interface Loss {
 }
 
 /** A few milliseconds of exponentials. */
-const ROWS_PER_PART = 2 ** 15;
+const ENTRIES_PER_PART = 2 ** 15;
 
 /** Visits the loss a part at a time, and sums what the visits return. */
 export function* overRows(loss: Loss, visit: (part: Loss, slice: RowSlice) => unknown): Task<number> {
+  const size = loss.outputs * Math.ceil(ENTRIES_PER_PART / loss.outputs);
   let sum = 0;
-  for (let first = 0; first < loss.shares.length; first += ROWS_PER_PART) {
-    const slice: RowSlice = (values) =>
-      values.length > ROWS_PER_PART ? values.subarray(first, first + ROWS_PER_PART) : values;
+  for (let first = 0; first < loss.shares.length; first += size) {
+    const slice: RowSlice = (values) => (values.length > size ? values.subarray(first, first + size) : values);
     sum += Number(visit(loss.part(slice, first === 0), slice));
     yield;
   }

@@ -2,6 +2,7 @@ import type { DualPoint, Loss, RowSlice } from "./loss.js";
 
 /** ½(p − y)². */
 export class SquaredLoss implements Loss {
+  readonly outputs = 1;
   readonly isQuadratic = true;
   /** Residuals of 1e-11 times the targets. */
   readonly negligible = 1e-22;

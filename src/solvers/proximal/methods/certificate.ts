@@ -5,7 +5,8 @@
 import type { Task } from "../../../common/task.js";
 import { scale } from "../../linalg/vectors.js";
 import { type DualPoint, type Loss, overRows } from "../losses/loss.js";
-import { activeBlocks, type Composite, curvatureRoots, forEachBlock } from "./composite.js";
+import { activeBlocks, type Composite, forEachBlock } from "./composite.js";
+import { Curvature } from "./curvature.js";
 import { factorizationCost } from "./gram.js";
 import { NewtonSystem } from "./newton-system.js";
 
@@ -42,12 +43,12 @@ function* projectDuals(problem: Composite, { unitSteps }: ColumnSizes, point: Du
   const steps = unitSteps.map((step, block) => (penalties[block].radius === 0 ? PROJECTION_STEP * step : 0));
   const active = activeBlocks(problem, steps);
   if (active.length === 0) return duals;
-  const roots = yield* curvatureRoots(problem, point.predictions);
-  const system = new NewtonSystem(design, active, roots);
+  const curvature = yield* Curvature.at(problem.loss, point.predictions);
+  const system = new NewtonSystem(design, active, curvature);
   if (factorizationCost(design.rows, system.rank) === Number.POSITIVE_INFINITY) return duals;
-  for (let i = 0; i < duals.length; i++) if (roots[i] > 0) duals[i] /= roots[i];
+  curvature.divide(duals);
   yield* system.solveDirectly(duals);
-  for (let i = 0; i < duals.length; i++) duals[i] *= roots[i];
+  curvature.multiply(duals);
   return duals;
 }
 

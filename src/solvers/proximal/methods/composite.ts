@@ -63,13 +63,5 @@ export function* objectiveAt(problem: Composite, weights: Float64Array, predicti
   return sum;
 }
 
-/** The square roots of the loss's curvature. A floor keeps rows that the loss has all but forgotten from dividing by 0. */
-export function* curvatureRoots({ loss }: Composite, predictions: Float64Array): Task<Float64Array> {
-  const roots = new Float64Array(predictions.length);
-  yield* overRows(loss, (part, slice) => part.curvature(slice(predictions), slice(roots)));
-  for (let i = 0; i < roots.length; i++) roots[i] = Math.sqrt(roots[i] + 1e-100 * loss.shares[i]);
-  return roots;
-}
-
 /** @deprecated Use `Composite`. */
 export type Program = Composite;

@@ -1,4 +1,4 @@
-/** The Gram matrices of C = S·A on some faces, for a diagonal S of row scales. C is written out a piece at a time. */
+/** The Gram matrices of C = Rᵀ·A on some faces, for R the root of the curvature. C is written out a piece at a time. */
 import type { Task } from "../../../common/task.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { addGram } from "../../linalg/cholesky.js";
@@ -6,6 +6,7 @@ import { rowRange } from "../../linalg/slices.js";
 import { addScaledAt } from "../../linalg/vectors.js";
 import type { Design } from "../designs/design.js";
 import type { ActiveBlock } from "./composite.js";
+import type { Curvature } from "./curvature.js";
 
 const { ceil, max, min, sqrt } = Math;
 
@@ -17,10 +18,10 @@ const BUFFER_SIZE = 2 ** 18;
 const KERNEL_SPEEDUP = 6;
 
 /** The design's distinct blocks, each whole, with the sum of its copies' steps. */
-export function wholeBlocks({ offsets, signs }: Design, steps: Float64Array): ActiveBlock[] {
-  return Array.from({ length: steps.length / signs }, (_, block) => {
+export function wholeBlocks({ offsets, mirrored }: Design, steps: Float64Array): ActiveBlock[] {
+  return Array.from({ length: steps.length - mirrored }, (_, block) => {
     const radial = new Float64Array(offsets[block + 1] - offsets[block]);
-    return { block, step: signs * steps[block], basis: undefined, radial, shrink: 1 };
+    return { block, step: (block < mirrored ? 2 : 1) * steps[block], basis: undefined, radial, shrink: 1 };
   });
 }
 
@@ -35,18 +36,31 @@ export function factorizationCost(rows: number, rank: number): number {
   return (side * side * (max(rank, rows) / 2 + side / 6)) / KERNEL_SPEEDUP + 6 * rank * rows + 12 * side * side;
 }
 
+/** One face's columns of C from the entry `first` on, as the rows of `out`. */
+function writeFace(
+  design: Design,
+  { block, basis }: ActiveBlock,
+  first: number,
+  curvature: Curvature,
+  out: Tensor,
+): void {
+  design.writeColumns(block, basis, first, curvature.roots, out);
+  for (let k = 0; k < out.shape[0]; k++)
+    curvature.project(out.data, out.offset + k * out.stride[0], first, out.shape[1]);
+}
+
 /** CᵀC. */
-export function* faceGram(design: Design, active: readonly ActiveBlock[], rowScales: Float64Array): Task<Tensor> {
+export function* faceGram(design: Design, active: readonly ActiveBlock[], curvature: Curvature): Task<Tensor> {
   const rank = rankOf(active);
   const matrix = new Tensor(new Float64Array(rank * rank), [rank, rank]);
-  const slice = min(design.rows, max(256, ceil(BUFFER_SIZE / rank)));
+  const slice = min(design.rows, curvature.outputs * ceil(max(256, BUFFER_SIZE / rank) / curvature.outputs));
   const buffer = new Float64Array(rank * slice);
   for (let first = 0; first < design.rows; first += slice) {
     const columns = new Tensor(buffer, [rank, min(slice, design.rows - first)]);
     let at = 0;
-    for (const { block, basis, radial } of active) {
-      design.writeColumns(block, basis, first, rowScales, rowRange(columns, at, radial.length));
-      at += radial.length;
+    for (const face of active) {
+      writeFace(design, face, first, curvature, rowRange(columns, at, face.radial.length));
+      at += face.radial.length;
     }
     yield* addGram(matrix, columns);
   }
@@ -65,12 +79,12 @@ export function selectGram({ data, shape }: Tensor, { offsets }: Design, active:
 }
 
 /** One block's columns of C·√J, as the rows of `out`. */
-function writeRootColumns(design: Design, face: ActiveBlock, rowScales: Float64Array, out: Tensor): void {
-  const { block, basis, radial, shrink, step } = face;
+function writeRootColumns(design: Design, face: ActiveBlock, curvature: Curvature, out: Tensor): void {
+  const { radial, shrink, step } = face;
   const { data, offset } = out;
   const { rows } = design;
   const along = new Float64Array(rows);
-  design.writeColumns(block, basis, 0, rowScales, out);
+  writeFace(design, face, 0, curvature, out);
   for (let k = 0; k < radial.length; k++) addScaledAt(along, 0, radial[k], data, offset + k * rows, rows);
   const own = sqrt(step * shrink);
   for (let k = 0; k < radial.length; k++) {
@@ -80,7 +94,7 @@ function writeRootColumns(design: Design, face: ActiveBlock, rowScales: Float64A
 }
 
 /** C·J·Cᵀ, where J is the derivative of the prox. */
-export function* rowGram(design: Design, active: readonly ActiveBlock[], rowScales: Float64Array): Task<Tensor> {
+export function* rowGram(design: Design, active: readonly ActiveBlock[], curvature: Curvature): Task<Tensor> {
   const { rows } = design;
   const matrix = new Tensor(new Float64Array(rows * rows), [rows, rows]);
   const largest = active.reduce((size, { radial }) => max(size, radial.length), 0);
@@ -93,7 +107,7 @@ export function* rowGram(design: Design, active: readonly ActiveBlock[], rowScal
       yield* flush(at);
       at = 0;
     }
-    writeRootColumns(design, face, rowScales, rowRange(buffer, at, face.radial.length));
+    writeRootColumns(design, face, curvature, rowRange(buffer, at, face.radial.length));
     at += face.radial.length;
   }
   yield* flush(at);

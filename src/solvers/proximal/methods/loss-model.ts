@@ -4,7 +4,8 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import { factorize, solveFactored } from "../../linalg/cholesky.js";
 import { addScaled, addScaledAt } from "../../linalg/vectors.js";
 import { overRows } from "../losses/loss.js";
-import { type ActiveBlock, type Composite, curvatureRoots } from "./composite.js";
+import type { ActiveBlock, Composite } from "./composite.js";
+import { Curvature } from "./curvature.js";
 import { faceGram, rowGram, wholeBlocks } from "./gram.js";
 
 /** The curvature is measured again once a row's root of it has grown or shrunk by this factor. */
@@ -27,7 +28,7 @@ export class LossModel {
   private readonly isByRow: boolean;
   private readonly factor: Tensor;
   private readonly solution: Float64Array;
-  private roots: Float64Array | undefined;
+  private curvature: Curvature | undefined;
   private gram: Tensor | undefined;
   private stepSize = 0;
 
@@ -36,9 +37,9 @@ export class LossModel {
     unitSteps: Float64Array,
     workspace: Workspace,
   ) {
-    const { rows, offsets, signs } = problem.design;
+    const { rows, offsets, mirrored } = problem.design;
     const size = offsets[unitSteps.length];
-    this.columnSteps = new Float64Array(size / signs);
+    this.columnSteps = new Float64Array(offsets[unitSteps.length - mirrored]);
     this.blocks = wholeBlocks(problem.design, unitSteps);
     for (const { block, step } of this.blocks) this.columnSteps.fill(step, offsets[block], offsets[block + 1]);
     this.isByRow = rows < this.columnSteps.length;
@@ -52,17 +53,22 @@ export class LossModel {
   /** Expands the loss about `predictions`, for steps of `stepSize` units. */
   *expand(predictions: Float64Array, stepSize: number): Task<void> {
     const { design, loss } = this.problem;
-    const measured = yield* curvatureRoots(this.problem, predictions);
-    const roots = this.roots && isNear(measured, this.roots) ? this.roots : measured;
+    const measured = yield* Curvature.at(loss, predictions);
+    const curvature = this.curvature && isNear(measured.roots, this.curvature.roots) ? this.curvature : measured;
     // A solve may end at any yield, and the next must not trust what this one left half done.
-    this.roots = undefined;
-    if (roots === measured) this.gram = yield* (this.isByRow ? rowGram : faceGram)(design, this.blocks, roots);
-    if (roots === measured || stepSize !== this.stepSize) yield* this.refactorize(stepSize);
-    this.roots = roots;
+    this.curvature = undefined;
+    if (curvature === measured) this.gram = yield* (this.isByRow ? rowGram : faceGram)(design, this.blocks, curvature);
+    if (curvature === measured || stepSize !== this.stepSize) yield* this.refactorize(stepSize);
+    this.curvature = curvature;
     this.origin.set(predictions);
     const duals = new Float64Array(design.rows);
     yield* overRows(loss, (part, slice) => part.gradient(slice(predictions), slice(duals)));
-    if (!this.isByRow) for (let i = 0; i < duals.length; i++) duals[i] -= roots[i] * roots[i] * predictions[i];
+    if (!this.isByRow) {
+      const bent = predictions.slice();
+      curvature.multiplyTransposed(bent);
+      curvature.multiply(bent);
+      addScaled(duals, -1, bent);
+    }
     yield* design.multiplyTransposed(duals, this.slope);
   }
 
@@ -75,11 +81,12 @@ export class LossModel {
     for (let j = 0; j < distinct; j++) net[j] = centre[j] - stepSize * columnSteps[j] * slope[j];
     addScaledAt(net, 0, -1, centre, distinct, centre.length - distinct);
     if (this.isByRow) {
-      const roots = this.roots as Float64Array;
+      const curvature = this.curvature as Curvature;
       yield* design.multiply(net, solution);
-      for (let i = 0; i < solution.length; i++) solution[i] = roots[i] * (solution[i] - origin[i]);
+      addScaled(solution, -1, origin);
+      curvature.multiplyTransposed(solution);
       solveFactored(this.factor, solution);
-      for (let i = 0; i < solution.length; i++) solution[i] *= roots[i];
+      curvature.multiply(solution);
       yield* design.multiplyTransposed(solution, gradient);
     } else {
       for (let j = 0; j < distinct; j++) solution[j] = net[j] / (stepSize * columnSteps[j]);

@@ -19,6 +19,7 @@ export function* minimize(
     const sizes = yield* measureColumns(problem);
     const lossAtZero = yield* lossAt(problem.loss, new Float64Array(rows));
     const run = new Run(sizes.columns.length, lossAtZero, rows, problem.loss.negligible, settings);
+    run.hasWeighedStart = start === undefined;
     return yield* run.drive(new ProximalPoint(problem, sizes, workspace).minimize(run, start));
   } finally {
     workspace.release();

@@ -4,6 +4,7 @@ import { factorize, solveFactored } from "../../linalg/cholesky.js";
 import { addScaled, addScaledAt, dot, dotAt } from "../../linalg/vectors.js";
 import type { Design } from "../designs/design.js";
 import type { ActiveBlock } from "./composite.js";
+import type { Curvature } from "./curvature.js";
 import { faceGram, rankOf, rowGram, selectGram } from "./gram.js";
 
 const { max } = Math;
@@ -12,7 +13,7 @@ const { max } = Math;
 const MIN_SHRINK = 1e-12;
 
 /**
- * The system (I + S·A·J·Aᵀ·S)·x = b, for a diagonal S of row scales and J the derivative of the prox. J has a low rank
+ * The system (I + Rᵀ·A·J·Aᵀ·R)·x = b, for R the root of the curvature and J the derivative of the prox. J has a low rank
  * r, the sum of the faces' dimensions, so a direct solve factorises a matrix of side r or n, whichever is less.
  */
 export class NewtonSystem {
@@ -23,7 +24,7 @@ export class NewtonSystem {
   constructor(
     private readonly design: Design,
     private readonly active: readonly ActiveBlock[],
-    private readonly rowScales: Float64Array,
+    private readonly curvature: Curvature,
   ) {
     this.rank = rankOf(active);
     this.weights = new Float64Array(design.offsets[design.offsets.length - 1]);
@@ -33,12 +34,12 @@ export class NewtonSystem {
   /** Overwrites `b` with x. `wholeGram` is CᵀC on all the blocks, if that is known and there are no cones. */
   *solveDirectly(b: Float64Array, wholeGram?: Tensor): Task<void> {
     if (this.rank > this.design.rows) {
-      const matrix = yield* rowGram(this.design, this.active, this.rowScales);
+      const matrix = yield* rowGram(this.design, this.active, this.curvature);
       for (let i = 0; i < b.length; i++) matrix.data[i * b.length + i] += 1;
       yield* factorize(matrix);
       solveFactored(matrix, b);
     } else if (this.rank > 0) {
-      // Woodbury's identity: x = b − C·(J⁻¹ + CᵀC)⁻¹·Cᵀb, where C is S·A on the faces.
+      // Woodbury's identity: x = b − C·(J⁻¹ + CᵀC)⁻¹·Cᵀb, where C is Rᵀ·A on the faces.
       const matrix = yield* this.faceMatrix(wholeGram);
       yield* factorize(matrix);
       const coordinates = yield* this.toFaces(b);
@@ -69,8 +70,9 @@ export class NewtonSystem {
 
   /** Cᵀx. */
   private *toFaces(x: Float64Array): Task<Float64Array> {
-    const { design, weights, rowValues, rowScales } = this;
-    for (let i = 0; i < x.length; i++) rowValues[i] = rowScales[i] * x[i];
+    const { design, weights, rowValues } = this;
+    rowValues.set(x);
+    this.curvature.multiply(rowValues);
     yield* design.multiplyTransposed(rowValues, weights);
     const coordinates = new Float64Array(this.rank);
     let at = 0;
@@ -88,7 +90,7 @@ export class NewtonSystem {
 
   /** C·coordinates, in storage that the next product overwrites. */
   private *fromFaces(coordinates: Float64Array): Task<Float64Array> {
-    const { design, weights, rowValues, rowScales } = this;
+    const { design, weights, rowValues } = this;
     weights.fill(0);
     let at = 0;
     for (const { block, basis, radial } of this.active) {
@@ -100,7 +102,7 @@ export class NewtonSystem {
       }
     }
     yield* design.multiply(weights, rowValues);
-    for (let i = 0; i < rowValues.length; i++) rowValues[i] *= rowScales[i];
+    this.curvature.multiplyTransposed(rowValues);
     return rowValues;
   }
 
@@ -119,7 +121,7 @@ export class NewtonSystem {
   /** J⁻¹ + CᵀC. */
   private *faceMatrix(wholeGram?: Tensor): Task<Tensor> {
     const { rank, design, active } = this;
-    const matrix = wholeGram ? selectGram(wholeGram, design, active) : yield* faceGram(design, active, this.rowScales);
+    const matrix = wholeGram ? selectGram(wholeGram, design, active) : yield* faceGram(design, active, this.curvature);
     let at = 0;
     for (const { radial, shrink, step } of this.active) {
       const tangential = (1 / max(shrink, MIN_SHRINK) - 1) / step;

@@ -55,7 +55,7 @@ export class ProximalPoint implements Method {
 
   *minimize(run: Run, start: Float64Array | undefined): Task<void, Standing> {
     const { step, centre, problem } = this;
-    const hasCones = problem.design.signs === 2;
+    const hasCones = problem.design.mirrored > 0;
     this.stepSize = FIRST_STEP_SIZE;
     this.patience = hasCones ? FIRST_PATIENCE : MAX_NEWTON_STEPS;
     step.triesIterative = true;
@@ -77,11 +77,13 @@ export class ProximalPoint implements Method {
   }
 
   /** Offers the step's weights and dual point to the incumbent, and returns the relative gap between these two alone. */
-  private *certify({ incumbent }: Run): Task<number> {
+  private *certify(run: Run): Task<number> {
+    const { incumbent } = run;
     const { problem, sizes } = this;
     const { current, fitted } = this.step;
     const objective = yield* objectiveAt(problem, current.weights, fitted);
     incumbent.offer(current.weights, objective, roundingOf(objective, problem, sizes, current.weights, current.duals));
+    run.hasWeighedStart = true;
     const bound = yield* lowerBoundAt(problem, sizes, current);
     incumbent.raiseBound(bound, roundingOf(bound, problem, sizes, incumbent.point, current.duals));
     return 1 - bound / objective;

@@ -1,8 +1,9 @@
 import type { Task } from "../../../common/task.js";
 import type { Tensor } from "../../../tensor/tensor.js";
-import { dot } from "../../linalg/vectors.js";
+import { addScaled, dot } from "../../linalg/vectors.js";
 import { type DualPoint, overRows } from "../losses/loss.js";
-import { activeBlocks, type Composite, curvatureRoots, forEachBlock } from "./composite.js";
+import { activeBlocks, type Composite, forEachBlock } from "./composite.js";
+import { Curvature } from "./curvature.js";
 import { faceGram, factorizationCost, wholeBlocks } from "./gram.js";
 import { NewtonSystem } from "./newton-system.js";
 
@@ -111,13 +112,14 @@ export class ProximalStep {
   /** One damped semismooth Newton step on φ. Returns its length, which is 0 if it found no better point. */
   *improve(): Task<number> {
     const { problem, current, fitted } = this;
-    const roots = yield* curvatureRoots(problem, current.predictions);
-    const downhill = new Float64Array(roots.length);
-    for (let i = 0; i < roots.length; i++) downhill[i] = roots[i] * (fitted[i] - current.predictions[i]);
-    const direction = yield* this.solve(roots, downhill);
+    const curvature = yield* Curvature.at(problem.loss, current.predictions);
+    const downhill = fitted.slice();
+    addScaled(downhill, -1, current.predictions);
+    curvature.multiplyTransposed(downhill);
+    const direction = yield* this.solve(curvature, downhill);
     const slope = -dot(downhill, direction);
     if (!(slope < 0)) return 0;
-    for (let i = 0; i < roots.length; i++) direction[i] = roots[i] > 0 ? direction[i] / roots[i] : 0;
+    curvature.divide(direction);
     const length = yield* this.searchLine(direction, slope);
     if (length === 0) return 0;
     [this.current, this.trial] = [this.trial, this.current];
@@ -125,18 +127,18 @@ export class ProximalStep {
     return length;
   }
 
-  private *solve(roots: Float64Array, b: Float64Array): Task<Float64Array> {
+  private *solve(curvature: Curvature, b: Float64Array): Task<Float64Array> {
     const { design, loss } = this.problem;
     const { rows, productCost } = design;
-    const system = new NewtonSystem(design, activeBlocks(this.problem, this.steps), roots);
+    const system = new NewtonSystem(design, activeBlocks(this.problem, this.steps), curvature);
     const x = b.slice();
     const size = this.centre.length;
-    const canKeepGram = loss.isQuadratic && design.signs === 1 && size <= rows;
+    const canKeepGram = loss.isQuadratic && design.mirrored === 0 && size <= rows;
     if (
       canKeepGram &&
       factorizationCost(rows, size) < GRAM_STAKE * (this.work + factorizationCost(rows, system.rank))
     ) {
-      this.wholeGram ??= yield* faceGram(design, wholeBlocks(design, this.steps), roots);
+      this.wholeGram ??= yield* faceGram(design, wholeBlocks(design, this.steps), curvature);
     }
     const cost = factorizationCost(this.wholeGram ? system.rank : rows, system.rank);
     this.work += cost + PRODUCTS_PER_STEP * productCost;

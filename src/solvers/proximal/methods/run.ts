@@ -31,6 +31,8 @@ export class Run {
   readonly incumbent: Incumbent;
   readonly budget: Budget;
   readonly tolerance: number;
+  /** False while weights to start from have yet to be offered. The time limit waits, so that they are never lost. */
+  hasWeighedStart = true;
   private isReportDue = false;
 
   /** A gap within `negligible` times the loss at zero weights counts as zero. */
@@ -63,7 +65,8 @@ export class Run {
 
   /** Drives `work` until it ends or the time is up, and reports on the way even if `work` does not. */
   *drive(work: Task<void, Standing>): Task<Solution, Standing> {
-    for (let step = work.next(); !step.done && !this.budget.isOutOfTime(); step = work.next()) {
+    for (let step = work.next(); !step.done; step = work.next()) {
+      if (this.budget.isOutOfTime() && this.hasWeighedStart) break;
       yield step.value ?? (this.isReportDue ? this.standing() : undefined);
       this.isReportDue = false;
     }

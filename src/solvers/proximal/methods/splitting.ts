@@ -18,7 +18,7 @@ const LARGEST_STEP_SIZE = 1e12;
 
 /** The time that a `Splitting` takes to begin, in plain multiply-adds. */
 export function splittingCost({ design }: Composite): number {
-  return factorizationCost(design.rows, design.offsets[design.offsets.length - 1] / design.signs);
+  return factorizationCost(design.rows, design.offsets[design.offsets.length - 1 - design.mirrored]);
 }
 
 /**

@@ -1,0 +1,18 @@
+/** What the logistic and the softmax loss share. The conjugate of each is an entropy. */
+
+const { log, log1p } = Math;
+
+/** −m·log m, where `rest` is 1 − m to full precision. */
+export function entropyTerm(m: number, rest: number): number {
+  return m <= 0 ? 0 : -m * (m < 0.5 ? log(m) : log1p(-rest));
+}
+
+/** The largest share of the way to the edge of the conjugate's domain that a straight step goes. */
+const TO_BOUNDARY = 0.9;
+/** Beyond this logit θ is too small to matter, so a row may come back to it in one step. */
+export const SATURATED_LOGIT = 20;
+
+/** log(1 + x), continued in a line where x is near −1 or below. */
+export function safeLog1p(x: number): number {
+  return x > -TO_BOUNDARY ? log1p(x) : log1p(-TO_BOUNDARY) + x + TO_BOUNDARY;
+}
