@@ -54,7 +54,7 @@ onEachBackend(() => {
 });
 
 test("any number of threads gives the same bits", () => {
-  const [bits, W] = [randomBits(1500, 60, 1), randn([60, 56])];
+  const [bits, W] = [randomBits(1500, 60, 1), randn([60, 57])];
   const f = (W) => sum(sampledProduct(patternOf(bits), tanh(sparseLayer([[patternOf(bits), W]])), W));
   const [one, ...many] = [1, ...Array(12).fill(3)].map((threads) => {
     configure({ threads });

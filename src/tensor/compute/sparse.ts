@@ -130,14 +130,15 @@ export function scatter(S: Pattern, values: Tensor | undefined, dense: Tensor): 
   const reads = S.indices.size * width;
   const [G, factors] = [placed(dense, reads), values && placed(values, reads)];
   const out = filled([S.columns, width], 0);
-  run("scatterRows", width, reads, S, [out, G, G, factors], (first, length, at) => [
+  // Parts begin at multiples of eight outputs. With pairs of columns as outputs, those are the kernel's sixteen columns.
+  run("scatterRows", Math.ceil(width / 2), reads, S, [out, G, G, factors], (first, pairs, at) => [
     S.rows,
-    length,
+    Math.min(2 * pairs, width - 2 * first),
     at(S.starts),
     at(S.indices),
     factors ? at(factors) : -1,
-    at(out) + first,
-    at(G) + first,
+    at(out) + 2 * first,
+    at(G) + 2 * first,
     width,
   ]);
   return out;
