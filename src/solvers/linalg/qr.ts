@@ -74,7 +74,7 @@ export class OrthogonalFactor {
 }
 
 /** Rotates `count` pairs of entries. A pair's entries lie `gap` apart, and the pairs `step` apart. */
-function rotate(
+export function rotate(
   data: Float64Array,
   start: number,
   gap: number,
