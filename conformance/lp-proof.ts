@@ -2,7 +2,7 @@
 import type { LpResult } from "convexnet";
 
 const { abs, max } = Math;
-/** How far a bound, the sign of a dual or the duality gap may be out, relative to its size or to 1. */
+/** How far a row may be out; and the sign of a dual or the duality gap, relative to its size or to 1. */
 const TOLERANCE = 1e-6;
 /** A sum that has cancelled to this share of its terms is zero. */
 const CANCELLED = 1e-9;
@@ -65,7 +65,7 @@ function* pointFaults(program: FullProgram, { x, rowActivity }: LpResult): Itera
   const { values, terms } = product(program, x, false);
   for (const [i, value] of values.entries()) {
     const excess = max((rowLower[i] ?? -Infinity) - value, value - (rowUpper[i] ?? Infinity));
-    if (!(excess <= TOLERANCE * max(1, abs(value)) + ROUNDING * terms[i])) yield `row ${i} is out by ${excess}`;
+    if (!(excess <= TOLERANCE + ROUNDING * terms[i])) yield `row ${i} is out by ${excess}`;
     if (!(abs(value - rowActivity[i]) <= ROUNDING * terms[i])) yield `rowActivity[${i}] is not A·x`;
   }
 }

@@ -87,6 +87,18 @@ export default async function* suite({ dataFolder }: Context): AsyncIterable<Row
   for (const { name, read } of netlibPrograms(folder))
     if (name.endsWith("afiro")) yield await against("afiro", read(), all);
 
+  // Any basis, an empty one too, sends a program past the dense tableau.
+  for (const size of [2, 5, 12, 30]) {
+    const program = productMix(size, size, 7);
+    yield await compare<Answer>({
+      feature,
+      input: `dense ${size}×${size}, on the dense tableau`,
+      ours: () => solveLp(program, {}),
+      peers: { "our sparse method": () => solveLp(program, { basis: { columns: [], rows: [] } }) },
+      agree,
+    });
+  }
+
   yield* netlibRows(folder, peers);
 
   const { highs } = peers;

@@ -1,6 +1,13 @@
 import { join } from "node:path";
 import { solveLp, tensor, transpose } from "convexnet";
-import { awkwardProgram, networkFlow, productMix, sparseProgram, transport } from "../../../conformance/lp-families.js";
+import {
+  awkwardProgram,
+  disguised,
+  networkFlow,
+  productMix,
+  sparseProgram,
+  transport,
+} from "../../../conformance/lp-families.js";
 import { entriesOf, proofFaults } from "../../../conformance/lp-proof.js";
 import lpCases from "../../../conformance/sets/lp-cases.js";
 
@@ -152,10 +159,19 @@ describe("limits", () => {
 
     test("progress is reported until the time limit", () => {
       const reports = [];
-      const result = solveLp(programs.sparse, { timeLimitMs: 300, onProgress: (report) => reports.push(report) });
+      const result = solveLp(programs.sparse, { timeLimitMs: 500, onProgress: (report) => reports.push(report) });
       expect(result.status).toBe("timeLimit");
-      expect(reports.map(({ elapsedMs }) => elapsedMs)).toEqual([120, 240]);
-      expect(reports[1].iterations).toBeGreaterThan(reports[0].iterations);
+      expect(reports.map(({ elapsedMs }) => elapsedMs)).toEqual([120, 240, 360, 480]);
+      expect(reports[3].iterations).toBeGreaterThan(reports[0].iterations);
+    });
+
+    test.each([0, 60, 150, 400])("a limit of %d ms holds before the first pivot, and the solve can go on", (limit) => {
+      const program = disguised(networkFlow(1500, 5000, 1), 3, 1);
+      const onProgress = jest.fn();
+      const stopped = solveLp(program, { timeLimitMs: limit, onProgress });
+      expect(stopped).toMatchObject({ status: "timeLimit", iterations: 0 });
+      expect(onProgress.mock.calls.length).toBeGreaterThanOrEqual(Math.floor(limit / 120));
+      expect(solveLp(program, { basis: stopped.basis }).objective).toBeCloseTo(solveLp(program).objective, 4);
     });
 
     test("a callback may solve another program, or throw", () => {

@@ -1,3 +1,4 @@
+import type { Budget } from "../../../common/budget.js";
 import { AT_LOWER, AT_UPPER } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
 import type { Solution, StandardForm } from "../problem/standard-form.js";
@@ -66,7 +67,7 @@ function entryOrders({ rows, columns, starts, indices, values }: StandardForm): 
  * For each variable, log₂ of its unit: the least-squares fit of log|aᵢⱼ| by rowᵢ − columnⱼ (Curtis and Reid, 1972) in at
  * most `passes` sweeps, after which the largest entry of each column is brought to 1.
  */
-function fitOrders(program: StandardForm, passes: number, fit: Float64Array): void {
+function fitOrders(program: StandardForm, passes: number, fit: Float64Array, budget?: Budget): void {
   const { rows, columns, starts, indices } = program;
   const orders = entryOrders(program);
   if (orders === undefined) return;
@@ -84,7 +85,7 @@ function fitOrders(program: StandardForm, passes: number, fit: Float64Array): vo
       change += abs(mean - fit[columns + i]);
       fit[columns + i] = mean;
     }
-    if (passes * pass * pass * change <= SETTLED * rows || pass === passes) break;
+    if (passes * pass * pass * change <= SETTLED * rows || pass === passes || budget?.isOutOfTime()) break;
     for (let j = 0; j < columns; j++) {
       const first = starts[j];
       const end = starts[j + 1];
@@ -214,11 +215,11 @@ function scaledValues({ columns, starts, indices, values }: StandardForm, units:
   return scaled;
 }
 
-/** Scales `program` with at most `passes` sweeps. */
-export function scale(program: StandardForm, passes: number): Scaled {
+/** Scales `program` with at most `passes` sweeps, or fewer if the time of `budget` runs out. */
+export function scale(program: StandardForm, passes: number, budget?: Budget): Scaled {
   const { rows, columns, starts, indices } = program;
   const units = floats(rows + columns);
-  if (passes > 0) fitOrders(program, passes, units);
+  if (passes > 0) fitOrders(program, passes, units, budget);
   shiftBlocks(program, units);
   for (let j = 0; j < units.length; j++) units[j] = powerOfTwo(units[j]);
   const objectiveUnit = powerOfTwo(costOrder(program, units));

@@ -1,10 +1,9 @@
 import { Budget } from "../../../common/budget.js";
-import { AT_LOWER } from "../core/codes.js";
-import { floats, integers } from "../core/memory.js";
 import { solvePresolved } from "../presolve/presolve.js";
-import type { Solution, StandardForm } from "../problem/standard-form.js";
-import { certify } from "./certificate.js";
+import { type Solution, type StandardForm, unsolved } from "../problem/standard-form.js";
+import { certify, certifyPrecise } from "./certificate.js";
 import { isTiny, plainUnits, solveDense } from "./dense-simplex.js";
+import { solvePrecisely } from "./precise-simplex.js";
 import { runSimplex } from "./run-simplex.js";
 import { dropLooseBounds, scale, unscale } from "./scaling.js";
 
@@ -49,11 +48,7 @@ export function solveProgram(
   tolerance = DEFAULT_TOLERANCE,
   budget = new Budget(),
 ): Solution {
-  if (hasCrossedBounds(program)) {
-    const variables = program.rows + program.columns;
-    const basis = integers(variables).fill(AT_LOWER, 0, program.columns);
-    return { status: "infeasible", primal: floats(variables), dual: floats(variables), basis, ray: undefined };
-  }
+  if (hasCrossedBounds(program)) return unsolved(program, "infeasible");
   if (start === undefined && isTiny(program)) {
     const solution = solveDense(program, budget);
     if (certify(program, plainUnits(), solution, tolerance) || budget.stopReason !== undefined) return solution;
@@ -71,16 +66,25 @@ function solveSparse(
   let best: Solution | undefined;
   for (let tried = 0; ; tried++) {
     const { scalingPasses, looseness, strictness, resumes } = ATTEMPTS[tried];
-    const scaled = scale(program, scalingPasses);
+    const scaled = scale(program, scalingPasses, budget);
     dropLooseBounds(scaled.program, looseness, basis);
     const working = strictness * Math.min(tolerance, DEFAULT_TOLERANCE);
     const solve = (part: StandardForm) =>
-      runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
-    const presolves = basis === undefined && program.rows >= PRESOLVE_ROWS;
-    const solution = presolves ? solvePresolved(scaled.program, solve) : solve(scaled.program);
+      budget.isOutOfTime()
+        ? unsolved(part, "timeLimit", basis)
+        : runSimplex(part, resumes ? basis : undefined, Math.max(working, 1e-12), budget);
+    const presolves = basis === undefined && program.rows >= PRESOLVE_ROWS && !budget.isOutOfTime();
+    const solution = presolves ? solvePresolved(scaled.program, solve, budget) : solve(scaled.program);
     unscale(solution, scaled);
     if (certify(program, scaled, solution, tolerance)) return solution;
     if (budget.stopReason !== undefined) return solution;
+    // The second attempt settles most doubts, and far sooner than the precise method would.
+    if (tried > 0) {
+      const whole = scale(program, scalingPasses, budget);
+      const precise = solvePrecisely(whole.program, solution, budget);
+      unscale(precise, whole);
+      if (certifyPrecise(program, whole, precise, tolerance) || budget.stopReason !== undefined) return precise;
+    }
     if (best === undefined || solution.status === "optimal") best = solution;
     if (tried === ATTEMPTS.length - 1) return { ...best, status: "numericalTrouble", ray: undefined };
     basis = solution.basis;

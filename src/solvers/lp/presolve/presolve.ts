@@ -1,3 +1,4 @@
+import type { Budget } from "../../../common/budget.js";
 import { AT_LOWER, BASIC } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
 import type { Solution, StandardForm } from "../problem/standard-form.js";
@@ -63,11 +64,15 @@ function asDuals(
 }
 
 /** Reduces a scaled program, has `solve` solve what is left, and extends its solution, basis and ray to the whole. */
-export function solvePresolved(program: StandardForm, solve: (program: StandardForm) => Solution): Solution {
+export function solvePresolved(
+  program: StandardForm,
+  solve: (program: StandardForm) => Solution,
+  budget?: Budget,
+): Solution {
   const variables = program.rows + program.columns;
   const rules = new Rules(program);
   const { reducer } = rules;
-  rules.apply();
+  rules.apply(budget);
   if (rules.infeasibleRow >= 0) {
     // That row is proof enough.
     for (let row = program.columns; row < variables; row++) if (row !== rules.infeasibleRow) reducer.dropRow(row);
@@ -91,7 +96,7 @@ export function solvePresolved(program: StandardForm, solve: (program: StandardF
     for (let step = reducer.undos.length - 1; step >= 0; step--) reducer.undos[step](whole, weight);
     return whole;
   };
-  const solution = (reduced.rows >= PROPAGATION_ROWS && findContradiction(reduced)) || solve(reduced);
+  const solution = (reduced.rows >= PROPAGATION_ROWS && findContradiction(reduced, budget)) || solve(reduced);
   const whole = extend(solution, 1);
   const { status, ray } = solution;
   if (ray === undefined) return whole;

@@ -1,7 +1,8 @@
-import { AT_LOWER } from "../core/codes.js";
-import { floats, integers } from "../core/memory.js";
+import type { Budget } from "../../../common/budget.js";
+import { floats } from "../core/memory.js";
 import { Lines } from "../core/sparse.js";
-import type { Solution, StandardForm } from "../problem/standard-form.js";
+import { type Solution, type StandardForm, unsolved } from "../problem/standard-form.js";
+import { LINES_PER_CLOCK } from "./rules.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const PASSES = 2;
@@ -12,7 +13,7 @@ const CLEAR = 1e-4;
  * Lets each row tighten its columns' bounds. If some row then cannot be met, the rows behind the bounds that it used add
  * up to Farkas multipliers. The simplex method can take thousands of pivots to come upon the same contradiction.
  */
-export function findContradiction(program: StandardForm): Solution | undefined {
+export function findContradiction(program: StandardForm, budget?: Budget): Solution | undefined {
   const { rows, columns } = program;
   const byRows = new Lines(rows, 0);
   byRows.transpose(program as StandardForm & Lines, columns, rows);
@@ -33,17 +34,11 @@ export function findContradiction(program: StandardForm): Solution | undefined {
       const k = trail[step + 1];
       if (trail[step + 2] * ray[indices[k]] > 0) add(trail[step], ray[indices[k]] / values[k]);
     }
-    const basis = integers(columns + rows).fill(AT_LOWER, 0, columns);
-    return {
-      status: "infeasible",
-      primal: floats(ray.length),
-      dual: floats(ray.length),
-      basis,
-      ray: ray.fill(0, 0, columns),
-    };
+    return { ...unsolved(program, "infeasible"), ray: ray.fill(0, 0, columns) };
   };
 
   for (let visit = 0; visit < 2 * PASSES * rows; visit++) {
+    if (visit % LINES_PER_CLOCK === 0 && budget?.isOutOfTime()) break;
     const row = (visit >> 1) % rows;
     const side = 1 - 2 * (visit & 1);
     // How far the row could get inside its bound on this side, by its finite terms.

@@ -1,4 +1,5 @@
 /** Finds where a program can be reduced (Andersen and Andersen, 1995). The program must be scaled. */
+import type { Budget } from "../../../common/budget.js";
 import { AT_LOWER, AT_UPPER, FREE } from "../core/codes.js";
 import { floats, integers } from "../core/memory.js";
 import type { StandardForm } from "../problem/standard-form.js";
@@ -18,6 +19,8 @@ const STABLE_SHARE = 0.01;
 const MAX_FILL = 10;
 /** A longer row is measured once a round, however often it changes. */
 const SHORT_ROW = 24;
+/** Reading the clock costs as much as looking at a short line, so it is read once in this many. */
+export const LINES_PER_CLOCK = 256;
 
 export class Rules {
   readonly reducer: Reducer;
@@ -42,18 +45,20 @@ export class Rules {
     this.allowance = 50 * program.starts[program.columns];
   }
 
-  /** Reduces until little changes, or a row is found infeasible. */
-  apply(): void {
+  /** Reduces until little changes, a row is found infeasible, or the time runs out. */
+  apply(budget?: Budget): void {
     const { rows, columns } = this.program;
     const { isChanged, isRemoved, undos } = this.reducer;
+    const isLate = (line: number) => (line + 1) % LINES_PER_CLOCK === 0 && budget?.isOutOfTime();
     for (let round = 0, steps = -1; round < MAX_ROUNDS && undos.length > steps; round++) {
       steps = undos.length;
       for (let row = columns; row < columns + rows; row++) {
         if (isChanged[row] === 1 && isRemoved[row] === 0) this.reduceRow(row);
-        if (this.infeasibleRow >= 0) return;
+        if (this.infeasibleRow >= 0 || isLate(row)) return;
       }
       for (let column = 0; column < columns; column++) {
         if (isChanged[column] === 1 && isRemoved[column] === 0) this.reduceColumn(column);
+        if (isLate(column)) return;
       }
     }
   }

@@ -1,4 +1,6 @@
 import type { StopReason } from "../../../common/limits.js";
+import { AT_LOWER } from "../core/codes.js";
+import { floats, integers } from "../core/memory.js";
 
 /** A sparse matrix as lines (columns or rows): line j holds the entries from starts[j] up to starts[j + 1]. */
 export interface Compressed {
@@ -33,4 +35,10 @@ export interface Solution {
   basis: Int32Array;
   /** If unbounded, an improving direction of (x, r). If infeasible, the rows' entries are the Farkas multipliers. */
   ray?: Float64Array;
+}
+
+/** A solution of zeros, for a solve that ends before its first pivot. Its basis is `start`, or else the rows. */
+export function unsolved({ rows, columns }: StandardForm, status: Status, start?: Int32Array): Solution {
+  const basis = start ?? integers(columns + rows).fill(AT_LOWER, 0, columns);
+  return { status, primal: floats(columns + rows), dual: floats(columns + rows), basis, ray: undefined };
 }
