@@ -67,14 +67,14 @@ export function quantileRegression(
   }
   const signs = form === "split" ? [1, -1] : [1];
   const first = 2 * signs.length;
-  const fit = (row: number, i: number) =>
+  const line = (row: number, i: number) =>
     signs.flatMap((sign, s) => features(i).map((value, k): Entry => [row, 2 * s + k, sign * value]));
   const c = [...new Array(first).fill(0), ...y.flatMap(() => [quantile, 1 - quantile])];
   const colLower = c.map((_, j) => (j < first && form !== "split" ? null : 0));
   const apart = +(form === "inequalities");
   const entries = y.flatMap((_, i): Entry[] => [
-    ...fit(i, i),
-    ...(apart ? fit(points + i, i) : []),
+    ...line(i, i),
+    ...(apart ? line(points + i, i) : []),
     [i, first + 2 * i, 1],
     [apart * points + i, first + 2 * i + 1, -1],
   ]);
