@@ -47,14 +47,7 @@ function toResult(program: SignedForm, solution: Solution, iterations: number): 
   };
 }
 
-/**
- * Solves a linear program by the simplex method. An answer of "optimal", "infeasible" or "unbounded" comes with its
- * proof, which has been checked on the numbers of `problem`.
- */
-export function solveLp(problem: LinearProgram, options?: LpOptions): LpResult {
-  const settings: LpOptions = options === undefined ? {} : readOptions(OPTIONS, options);
-  const { tolerance, basis, onProgress } = settings;
-  const budget = new Budget(settings, onProgress, PIVOTS_PER_CLOCK);
+function solveOn(budget: Budget, problem: LinearProgram, basis?: LpBasis, tolerance?: number): LpResult {
   const program = readProgram(problem);
   const { length } = program.integers;
   if (length > 0) {
@@ -64,4 +57,20 @@ export function solveLp(problem: LinearProgram, options?: LpOptions): LpResult {
   }
   const solution = solveProgram(program, basis && readBasis(basis, program), tolerance, budget);
   return toResult(program, solution, budget.iterations);
+}
+
+/** @internal `solveLp` as a part of a longer solve, whose time limit and progress reports it keeps to. */
+export function solveLpWithin(budget: Budget, problem: LinearProgram, basis?: LpBasis, tolerance?: number): LpResult {
+  return solveOn(budget.nested(PIVOTS_PER_CLOCK), problem, basis, tolerance);
+}
+
+/**
+ * Solves a linear program by the simplex method. An answer of "optimal", "infeasible" or "unbounded" comes with its
+ * proof, which has been checked on the numbers of `problem`.
+ */
+export function solveLp(problem: LinearProgram, options?: LpOptions): LpResult {
+  const settings: LpOptions = options === undefined ? {} : readOptions(OPTIONS, options);
+  const { tolerance, basis, onProgress } = settings;
+  const budget = new Budget(settings, onProgress, PIVOTS_PER_CLOCK);
+  return solveOn(budget, problem, basis, tolerance);
 }
