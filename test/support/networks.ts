@@ -5,19 +5,22 @@ export const listOf = (length, entry) => Array.from({ length }, (_, i) => entry(
 export const dot = (a, b) => a.reduce((total, entry, i) => total + entry * b[i], 0);
 const pick = (random, items) => items[random.integer(items.length)];
 
-/** The network's value at `y`, by its definition. */
-export function evaluate({ layers, activation }, y) {
+function activate(a, activation) {
+  if (activation === "elu") return a > 0 ? a : Math.expm1(a);
+  if (activation === "squaredRelu") return Math.max(a, 0) ** 2;
   const beta = activation === "softplus" ? 1 : activation.softplusBeta;
-  const g = (a) =>
-    beta
-      ? Math.max(a, 0) + Math.log1p(Math.exp(-beta * Math.abs(a))) / beta
-      : Math.max(a, (activation.negativeSlope ?? 0) * a);
+  if (beta) return Math.max(a, 0) + Math.log1p(Math.exp(-beta * Math.abs(a))) / beta;
+  return Math.max(a, (activation.negativeSlope ?? 0) * a);
+}
+
+/** The network's value at `y`, by its definition. */
+export function evaluate({ layers, activation = "relu", quadratic = 0 }, y) {
   let a = [];
-  for (const { Wz, Wy, b } of layers) {
-    const z = a.map(g);
+  for (const [layer, { Wz, Wy, b }] of layers.entries()) {
+    const z = a.map((entry) => activate(entry, layers[layer - 1].activation ?? activation));
     a = b.map((bias, j) => bias + dot(Wy[j], y) + (Wz ? dot(Wz[j], z) : 0));
   }
-  return a[0];
+  return a[0] + (quadratic * dot(y, y)) / 2;
 }
 
 /** Ordinary random layers, whose minimum is mostly inside the box from −1 to 1 if they are wide. */
@@ -104,6 +107,41 @@ export function randomCase(seed, activations, size = 6) {
     domain: pick(random, ["simplex", {}, { lower: -1, upper: 1 }, constraints, constraints, constraints]),
     linear: listOf(inputs, random.uniform() < 0.5 ? () => 0 : number),
   };
+}
+
+/** A `randomCase` in which each layer picks its own activation, and which may have a `quadratic`. */
+export function mixedCase(seed, activations, quadratics = [0, 0, 1e-3, 0.5, 10]) {
+  const problem = randomCase(seed, activations);
+  const random = new Random(-seed);
+  const last = problem.layers.length - 1;
+  const layers = problem.layers.map((layer, i) =>
+    i < last ? { ...layer, activation: pick(random, activations) } : layer,
+  );
+  return { ...problem, layers, quadratic: pick(random, quadratics) };
+}
+
+/** A ReLU case that float64 finds hard: weights from 1e-6 to 1e6, or else units that differ in their last digits. */
+export function hardCase(seed) {
+  const random = new Random(seed);
+  const inputs = 2 + random.integer(7);
+  const hidden = listOf(1 + random.integer(3), () => 3 + random.integer(12));
+  const isMixed = seed % 3 > 0;
+  const number = () => random.normal() * (isMixed ? 10 ** (12 * random.uniform() - 6) : 1);
+  const layers = [...hidden, 1].map((units, layer) => {
+    const rows = [];
+    for (let j = 0; j < units; j++) {
+      const fresh = [listOf(hidden[layer - 1] ?? 0, () => Math.abs(number())), listOf(inputs, number), [number()]];
+      const [noise, sign] = [10 ** (-6 - 8 * random.uniform()), pick(random, [1, -1])];
+      const near = (part, i) => part.map((entry) => (i > 0 ? sign : 1) * entry * (1 + noise * random.normal()));
+      rows.push(!isMixed && j > 0 && random.uniform() < 0.6 ? pick(random, rows).map(near) : fresh);
+    }
+    return { ...(layer > 0 && { Wz: rows.map((r) => r[0]) }), Wy: rows.map((r) => r[1]), b: rows.map((r) => r[2][0]) };
+  });
+  const some = (bound) => listOf(inputs, () => pick(random, [bound, null]));
+  const A = listOf(random.integer(4), () => listOf(inputs, () => random.integer(5) - 2));
+  const polytope = { lower: some(-4), upper: some(4), A, rowUpper: A.map(() => random.integer(64) / 8) };
+  const domain = pick(random, [{}, { lower: -4, upper: 4 }, "simplex", polytope, polytope]);
+  return { layers, activation: "relu", domain, linear: listOf(inputs, () => 0) };
 }
 
 /** Any domain with all its parts spelt out. */

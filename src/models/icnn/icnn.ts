@@ -1,40 +1,35 @@
 import * as v from "valibot";
-import { add, div, maximum, mul, relu, softplus } from "../../autodiff/elementwise.js";
+import { add, div, mul } from "../../autodiff/elementwise.js";
 import { grad } from "../../autodiff/grad.js";
-import { matmul } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
+import { transpose, withShape } from "../../autodiff/views.js";
 import { outOfRange } from "../../common/errors.js";
 import { type SolverOptions, solverOptionEntries } from "../../common/limits.js";
 import { readOptions } from "../../common/options.js";
 import { runTask } from "../../common/task.js";
-import { LayeredNetwork } from "../../solvers/inference/evaluator/evaluator.js";
-import { Minimizer } from "../../solvers/inference/minimize.js";
-import { type Activation, type Layer, parametersOf } from "../../solvers/inference/network.js";
+import { type Activation, curveOf } from "../../solvers/inference/activations.js";
+import { minimizeNetwork } from "../../solvers/inference/minimize.js";
+import { type ConvexNetwork, inputsOf, type Layer } from "../../solvers/inference/network.js";
+import { asEnergies, type Energies, evaluate } from "../../solvers/inference/ops.js";
 import { type NetworkProgram, networkProgram } from "../../solvers/inference/rows.js";
 import {
   DEFAULT_TOLERANCE,
-  type Limits,
   type MinimizeProgress,
   type Minimum,
-} from "../../solvers/inference/search/search.js";
-import { type Matrix, readTable } from "../../tensor/arguments.js";
+  type SearchOptions,
+} from "../../solvers/inference/types.js";
+import { type Matrix, readMatrix, readTable, readVector, type Vector } from "../../tensor/arguments.js";
+import { zeros } from "../../tensor/compute/create.js";
 import { keep } from "../../tensor/compute/elementwise.js";
 import { transposed } from "../../tensor/compute/matmul.js";
-import { Workspace } from "../../tensor/memory/arena.js";
 import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
-import { forwardInChunks, tableRows } from "../data/rows.js";
+import { forwardInChunks, oneHot, range, tableRows } from "../data/rows.js";
+
 import { type IcnnProblem, type MinimizeProblem, readProblem } from "./problem.js";
-import { activationOption, type LayerWeights, readLayers } from "./weights.js";
+import { copyLayer, detached, type IcnnOptions, type LayerWeights, readNetwork, tracedEnergies } from "./weights.js";
 
 /** Made on first use, since making it takes as long as a small minimisation. */
-let limitsSchema: v.GenericSchema<unknown, Limits> | undefined;
-
-/** The activation, on every entry of a tensor and with its gradient. */
-export function activate(a: Tensor, activation: Activation): Tensor {
-  if (typeof activation === "string") return activation === "relu" ? relu(a) : softplus(a);
-  if ("negativeSlope" in activation) return maximum(a, mul(a, activation.negativeSlope));
-  return div(softplus(mul(a, activation.softplusBeta)), activation.softplusBeta);
-}
+let optionsSchema: v.GenericSchema<unknown, SearchOptions> | undefined;
 
 /** The matrix stored by column, as the solvers want it. One layout also means one rounding for one set of weights. */
 function byColumn(matrix: Tensor): Tensor {
@@ -42,45 +37,103 @@ function byColumn(matrix: Tensor): Tensor {
   return transposed(isContiguous(columns) ? view(columns, columns.shape) : keep(columns));
 }
 
+function tensorsOf({ layers }: Energies): Tensor[] {
+  return layers.flatMap(({ Wz, Wy, offset }) => (Wz ? [Wz, Wy, offset] : [Wy, offset]));
+}
+
 /**
  * An input-convex neural network: a convex function of one vector, which can be minimised exactly. It never changes.
  */
 export class Icnn {
-  /** The activation of the hidden layers. */
+  /** The activation of each hidden layer that has none of its own. */
   readonly activation: Activation;
+  /** The function includes `½·quadratic·‖y‖²`. */
+  readonly quadratic: number;
   /** The length of `y`. */
   readonly inputs: number;
-  private readonly layers: readonly Layer[];
+  private readonly description: ConvexNetwork;
+  private ownEnergies: Energies | undefined;
+  /** The same network in the tensors that `fromWeights` was given, if a gradient by them was in progress. */
+  private traced: Energies | undefined;
 
   /** @internal Trusts the layers, and may share their storage. */
-  constructor(layers: readonly Layer[], activation: Activation) {
+  constructor(layers: readonly Layer[], activation: Activation, quadratic = 0) {
     this.activation = typeof activation === "string" ? activation : Object.freeze({ ...activation });
-    this.inputs = layers[0].Wy.shape[1];
-    this.layers = layers.map(({ Wz, Wy, b }) => ({ Wz: Wz && byColumn(Wz), Wy: byColumn(Wy), b }));
+    this.quadratic = quadratic;
+    const stored = layers.map((layer) => ({ ...layer, Wz: layer.Wz && byColumn(layer.Wz), Wy: byColumn(layer.Wy) }));
+    this.description = { layers: stored, activation: this.activation, quadratic };
+    this.inputs = inputsOf(this.description);
   }
 
   /**
-   * A network from copies of its weights. The last layer is linear and has one output. The default activation is ReLU.
+   * A network from copies of its weights. The last layer is linear and has one output. Under `grad`, the results of
+   * `apply`, `gradient`, `hessian` and `argmin` are differentiable by the tensors given here.
    */
-  static fromWeights(layers: readonly LayerWeights[], options?: { activation?: Activation }): Icnn {
-    const { activation } = readOptions(v.strictObject({ activation: activationOption() }), options);
-    return new Icnn(readLayers(layers), activation);
+  static fromWeights(layers: readonly LayerWeights[], options?: IcnnOptions): Icnn {
+    const network = readNetwork(layers, options);
+    const f = new Icnn(network.layers, network.activation, network.quadratic);
+    f.traced = tracedEnergies(network, layers);
+    return f;
   }
 
-  /** Copies of the weights, as `fromWeights` takes them. */
+  /** @internal The description, for a call whose result no gradient can pass through. */
+  get network(): ConvexNetwork {
+    this.refuseTraced();
+    return this.description;
+  }
+
+  private refuseTraced(): void {
+    if (!this.isTraced) return;
+    throw new TypeError(
+      "this Icnn has weights whose gradient is being taken, and this call would lose it; expected apply, gradient, " +
+        "hessian or argmin, or weights from stopGradient",
+    );
+  }
+
+  private get isTraced(): boolean {
+    return this.traced !== undefined && tensorsOf(this.traced).some((weights) => weights.isTraced());
+  }
+
+  private get energies(): Energies {
+    if (this.isTraced) return this.traced as Energies;
+    this.ownEnergies ??= asEnergies(this.description);
+    return this.ownEnergies;
+  }
+
+  /** Copies of the weights, as `fromWeights` takes them. It also takes them after a trip through JSON. */
   weights(): Layer[] {
-    return this.layers.map(({ Wz, Wy, b }) => ({ ...(Wz && { Wz: keep(Wz) }), Wy: keep(Wy), b: b.slice() }));
+    return this.network.layers.map(copyLayer);
   }
 
-  /** The value at each row of `Y`. */
+  /** The value at each row of `Y`. Under `grad`, use `apply`. */
   value(Y: Matrix): Float64Array {
-    return this.mapRows(Y, 1, (points) => this.forward(points)).data;
+    this.refuseTraced();
+    return this.mapRows(Y, 1, (points) => evaluate(this.energies, points)).data;
   }
 
-  /** The gradient at each row of `Y`; on a kink, a subgradient. */
+  /** The value at each row of `Y`, as a tensor that is differentiable by `Y` and by the weights. */
+  apply(Y: Matrix): Tensor {
+    const values = this.mapRowsInOps(Y, 1, (points) => evaluate(this.energies, points));
+    return withShape(values, [values.size]);
+  }
+
+  /** The gradient at each row of `Y`; on a kink, a subgradient. It is differentiable in turn. */
   gradient(Y: Matrix): Tensor {
-    const total = (points: Tensor): Tensor => sum(this.forward(points));
-    return this.mapRows(Y, this.inputs, grad(total));
+    return this.mapRowsInOps(Y, this.inputs, this.gradientsIn(this.energies));
+  }
+
+  /** The matrix of second derivatives at one point, to which kinks add nothing. It is differentiable in turn. */
+  hessian(y: Vector): Tensor {
+    const { inputs } = this;
+    const values = readVector(detached(y), "y", inputs);
+    const point = y instanceof Tensor ? y : new Tensor(values, [inputs]);
+    // With the point in every row, row i is the gradient of the gradient's entry i.
+    const identity = oneHot(range(0, inputs), inputs);
+    const gradients = this.gradientsIn(this.energies);
+    const points = add(point, zeros([inputs, 1]));
+    const hessian = grad((at: Tensor) => sum(mul(gradients(at), identity)))(points);
+    checkFinite(hessian, () => "y");
+    return div(add(hessian, transpose(hessian)), 2);
   }
 
   /**
@@ -88,41 +141,35 @@ export class Icnn {
    * (default 1e-9) relative to the value.
    */
   minimize(problem?: MinimizeProblem, options?: SolverOptions<MinimizeProgress>): Minimum {
-    const { domain, linear, start } = readProblem(problem, this.inputs, "minimize");
-    limitsSchema ??= v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE));
-    const limits = readOptions(limitsSchema, options);
-    const workspace = new Workspace();
-    try {
-      const network = new LayeredNetwork(this.layers, this.activation, workspace);
-      for (const [layer, { b }] of this.layers.entries()) network.vectors.bias.set(b, network.starts[layer]);
-      network.setLinear(linear);
-      return new Minimizer(network, domain, workspace).minimize(limits, start);
-    } finally {
-      workspace.release();
-    }
+    const read = readProblem(problem, this.inputs, "minimize");
+    optionsSchema ??= v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE));
+    return minimizeNetwork(this.network, read, readOptions(optionsSchema, options));
   }
 
-  /** The linear program with the same optimal value as `minimize`. Its first columns are `y`. Softplus is refused. */
+  /**
+   * The linear program with the same optimal value as `minimize`. Its first columns are `y`. Only a network of ReLU and
+   * leaky ReLU layers, without `quadratic`, has one.
+   */
   toLp(problem?: IcnnProblem): NetworkProgram {
-    const { negativeSlope, sharpness } = parametersOf(this.activation);
-    if (Number.isFinite(sharpness)) {
+    const { network, quadratic } = this;
+    const reason = "since only a piecewise-linear network is a linear program";
+    if (quadratic > 0) throw outOfRange("toLp: quadratic", quadratic, `0, ${reason}`);
+    for (const [layer, own] of network.layers.slice(0, -1).entries()) {
+      const activation = own.activation ?? network.activation;
+      if (curveOf(activation).kind === "kinked") continue;
+      const place = `toLp: the activation${own.activation ? ` of layers[${layer}]` : ""}`;
       throw outOfRange(
-        "toLp: the activation",
-        "softplus",
-        "ReLU or leaky ReLU, since only those give a linear program",
+        place,
+        typeof activation === "string" ? activation : "softplus",
+        `ReLU or leaky ReLU, ${reason}`,
       );
     }
     const { domain, linear } = readProblem(problem, this.inputs, "toLp");
-    return networkProgram(this.layers, negativeSlope, domain, linear);
+    return networkProgram(network, domain, linear);
   }
 
-  private forward(points: Tensor): Tensor {
-    let a: Tensor | undefined;
-    for (const { Wz, Wy, b } of this.layers) {
-      const direct = add(matmul(points, transposed(Wy)), new Tensor(b, [b.length]));
-      a = a && Wz ? add(direct, matmul(activate(a, this.activation), transposed(Wz))) : direct;
-    }
-    return a as Tensor;
+  private gradientsIn(energies: Energies): (points: Tensor) => Tensor {
+    return grad((points: Tensor) => sum(evaluate(energies, points)));
   }
 
   /** Applies `f`, which gives `width` numbers a point, to the rows of `Y` a chunk at a time. */
@@ -131,4 +178,22 @@ export class Icnn {
     const complaint = (row: number): string => `Y[${row}] makes the network overflow`;
     return runTask(forwardInChunks(table, width, (rows) => f(tableRows(table, rows)), complaint));
   }
+
+  /** `mapRows`, or for a gradient in progress, `f` on all rows at once so that it is recorded. */
+  private mapRowsInOps(Y: Matrix, width: number, f: (points: Tensor) => Tensor): Tensor {
+    if (!this.isTraced && !(Y instanceof Tensor && Y.isTraced())) return this.mapRows(Y, width, f);
+    return checkFinite(f(readOperand(Y, "Y", this.inputs)), (entry) => `Y[${Math.floor(entry / width)}]`);
+  }
+}
+
+function checkFinite(result: Tensor, placeOf: (entry: number) => string): Tensor {
+  const bad = keep(result).data.findIndex((entry) => !Number.isFinite(entry));
+  if (bad < 0) return result;
+  throw new RangeError(`${placeOf(bad)} makes the network overflow; expected smaller numbers`);
+}
+
+/** A checked matrix that keeps its place in any gradient in progress. */
+function readOperand(value: Matrix, name: string, columns: number): Tensor {
+  const copy = readMatrix(detached(value), name, { columns });
+  return value instanceof Tensor && value.isTraced() ? value : copy;
 }

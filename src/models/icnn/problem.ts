@@ -1,11 +1,11 @@
 /** Reads the arguments of `Icnn.minimize` and `Icnn.toLp`. */
 import * as v from "valibot";
-import { badNumber, outOfRange, wrongType } from "../../common/errors.js";
+import { outOfRange, wrongType } from "../../common/errors.js";
 import { readOptions } from "../../common/options.js";
 import { Polytope } from "../../solvers/inference/polytope.js";
-import type { Bounds } from "../../solvers/lp/problem/types.js";
+import type { Bounds } from "../../solvers/lp/public.js";
 import { type Matrix, readMatrix, readVector, type Vector } from "../../tensor/arguments.js";
-import { readBounds } from "../../tensor/bounds.js";
+import { readBound, readBounds } from "../../tensor/bounds.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';
@@ -13,7 +13,8 @@ const DOMAIN_KEYS = ["lower", "upper", "A", "rowLower", "rowUpper"] as const;
 const PROBLEM_KEYS = { minimize: ["domain", "linear", "warmStart"], toLp: ["domain", "linear"] } as const;
 
 /**
- * The points with `lower ≤ y ≤ upper` and `rowLower ≤ A·y ≤ rowUpper`. What is left out, null or infinite is no bound.
+ * The points with `lower ≤ y ≤ upper` and `rowLower ≤ A·y ≤ rowUpper`. A bound that is left out, `null`, or of
+ * size 1e20 or more on its open side is no bound.
  */
 export interface Constraints {
   /** One bound an input, or one number for all. */
@@ -57,12 +58,12 @@ function readKeys<Key extends string>(
 }
 
 function readSide(value: unknown, name: string, length: number, unbounded: number): Float64Array {
-  if (Number.isNaN(value)) throw badNumber(name, value, "a number, or null for no bound");
   const isShared = value === undefined || value === null || typeof value === "number";
-  return readBounds(isShared ? new Array(length).fill(value ?? null) : value, name, length, unbounded);
+  if (!isShared) return readBounds(value, name, length, unbounded);
+  return new Float64Array(length).fill(readBound(value ?? null, name, unbounded));
 }
 
-function readDomain(value: unknown, inputs: number): Polytope {
+export function readDomain(value: unknown, inputs: number): Polytope {
   if (value === "simplex") return Polytope.simplex(inputs);
   if (typeof value === "string") throw outOfRange("domain", value, DOMAINS);
   const given = readKeys(value, "domain", DOMAIN_KEYS);

@@ -5,4 +5,4 @@ export { Icnn } from "./icnn.js";
 export { IcnnMultiLabel, type IcnnMultiLabelOptions } from "./multi-label/multi-label.js";
 export type { Constraints, IcnnProblem, MinimizeProblem } from "./problem.js";
 export { type GradientTargets, IcnnRegressor, type IcnnRegressorOptions } from "./regressor/regressor.js";
-export type { LayerWeights } from "./weights.js";
+export type { IcnnOptions, LayerWeights } from "./weights.js";

@@ -1,6 +1,11 @@
+/**
+ * The one description of an input-convex network. `ops.ts` lowers it to differentiable ops, `rows.ts` to the rows of
+ * a linear program, and `oracle.ts` to an evaluator at one point, on which `minimize.ts` works.
+ */
 import type { Tensor } from "../../tensor/tensor.js";
+import { type Activation, type Curve, curveOf } from "./activations.js";
 
-/** The pre-activations `Wz·z + Wy·y + b` of one layer. Matrices are [outputs, inputs]. */
+/** One layer, `z ← g(Wz·z + Wy·y + b)`. Matrices are [outputs, inputs]. */
 export interface Layer {
   /** The weights on the layer before, all at least 0. Only the first layer lacks them. */
   Wz?: Tensor;
@@ -8,18 +13,61 @@ export interface Layer {
   Wy: Tensor;
   /** The biases. */
   b: Float64Array;
+  /** This layer's g, if it is not the network's. */
+  activation?: Activation;
 }
 
-/**
- * The activation of the hidden layers: `max(a, 0)`, `log(1 + eᵃ)`, `max(a, negativeSlope·a)` for a slope from 0 to 1,
- * or `log(1 + exp(softplusBeta·a)) / softplusBeta`.
- */
-export type Activation = "relu" | "softplus" | { negativeSlope: number } | { softplusBeta: number };
+/** f(y) = the last layer's one unit, which has no activation, plus ½·quadratic·‖y‖². */
+export interface ConvexNetwork<Each extends Omit<Layer, "b"> = Layer> {
+  layers: readonly Each[];
+  /** For each hidden layer that has none of its own. */
+  activation: Activation;
+  /** Default 0. */
+  quadratic?: number;
+}
 
-/** Any activation as two numbers. The sharpness is softplus's β, and is infinite where there is a kink. */
-export function parametersOf(activation: Activation): { negativeSlope: number; sharpness: number } {
-  const kink = Number.POSITIVE_INFINITY;
-  if (typeof activation === "string") return { negativeSlope: 0, sharpness: activation === "relu" ? kink : 1 };
-  if ("softplusBeta" in activation) return { negativeSlope: 0, sharpness: activation.softplusBeta };
-  return { negativeSlope: activation.negativeSlope, sharpness: kink };
+/** A network whose biases are given apart. */
+export type UnbiasedNetwork = ConvexNetwork<Omit<Layer, "b">>;
+
+export function inputsOf({ layers }: UnbiasedNetwork): number {
+  return layers[0].Wy.shape[1];
+}
+
+/** The activation of each hidden layer. */
+export function curvesOf({ layers, activation }: UnbiasedNetwork): Curve[] {
+  return layers.slice(0, -1).map((layer) => curveOf(layer.activation ?? activation));
+}
+
+export function isPiecewiseLinear(network: UnbiasedNetwork): boolean {
+  return !network.quadratic && curvesOf(network).every(({ kind }) => kind === "kinked");
+}
+
+/** Whether it has a gradient everywhere. A network may be neither this nor piecewise linear. */
+export function isSmooth(network: UnbiasedNetwork): boolean {
+  return curvesOf(network).every(({ kind }) => kind !== "kinked");
+}
+
+/** For each input, bounds on the derivative that hold everywhere. If `least` is at least 0, f never falls in it. */
+export function slopeRanges(network: UnbiasedNetwork): { least: Float64Array; greatest: Float64Array } {
+  const curves = curvesOf(network);
+  // Interval arithmetic, layer by layer. Since Wz ≥ 0, each end of a range depends only on the same end before it.
+  const end = (sign: number, input: number): number => {
+    let rates: number[] = [];
+    for (const [layer, { Wz, Wy }] of network.layers.entries()) {
+      const below = curves[layer - 1];
+      const passed = rates.map((rate) => rate && rate * (sign * rate > 0 ? below.greatestSlope : below.leastSlope));
+      rates = Array.from({ length: Wy.shape[0] }, (_, j) => {
+        let rate = Wy.data[Wy.offset + j * Wy.stride[0] + input * Wy.stride[1]];
+        for (let k = 0; Wz && k < passed.length; k++) {
+          const weight = Wz.data[Wz.offset + j * Wz.stride[0] + k * Wz.stride[1]];
+          if (weight > 0) rate += weight * passed[k];
+        }
+        return rate;
+      });
+    }
+    return rates[0];
+  };
+  const ends = (sign: number): Float64Array =>
+    new Float64Array(inputsOf(network)).map((_, i) => (network.quadratic ? sign / 0 : end(sign, i)));
+  return { least: ends(-1), greatest: ends(1) };
 }

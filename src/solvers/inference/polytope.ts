@@ -1,16 +1,24 @@
+import { Budget } from "../../common/budget.js";
 import { dot, sizeDot } from "../linalg/block.js";
+import type { LinearProgram, LpBasis, LpResult } from "../lp/problem/types.js";
 import { solveLp } from "../lp/solve.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
-/** A row holds if it is out by less than this share of its terms. Bounds on the inputs hold exactly. */
-const ROW_TOLERANCE = 1e-12;
+/** A row holds if it is out by no more than rounding can cause: this share of its terms. Bounds hold exactly. */
+const ROW_ROUNDING = 4e-15;
+/** A point that is zero but for rounding has no terms to speak of, so this much more is allowed. */
+const ROW_FLOOR = 1e-12;
+/** A ray may leave a row by this share of its terms. */
+const RAY_ROUNDING = 1e-11;
 /** Each search for a feasible point gains the simplex method's accuracy on the one before. */
 const REPAIRS = 4;
+/** That search starts with this many rows, and adds as many again for as long as it breaks others. */
+const FIRST_ROWS = 64;
 
 /** One constraint `lower ≤ normal·y ≤ upper`. */
-export interface Row {
+export interface DomainRow {
   normal: Float64Array;
   lower: number;
   upper: number;
@@ -21,7 +29,7 @@ export class Polytope {
   constructor(
     readonly lower: Float64Array,
     readonly upper: Float64Array,
-    readonly rows: readonly Row[] = [],
+    readonly rows: readonly DomainRow[] = [],
     /** Whether this is the probability simplex, whose vertices are known. */
     readonly isSimplex = false,
   ) {}
@@ -31,6 +39,10 @@ export class Polytope {
     // Upper bounds of 1 would make every vertex degenerate, and without any a cut's least value could be infinite.
     const upper = new Float64Array(size).fill(2);
     return new Polytope(new Float64Array(size), upper, [{ normal: ones, lower: 1, upper: 1 }], true);
+  }
+
+  static space(size: number): Polytope {
+    return new Polytope(new Float64Array(size).fill(-INFINITY), new Float64Array(size).fill(INFINITY));
   }
 
   static cube(size: number): Polytope {
@@ -59,40 +71,62 @@ export class Polytope {
     for (const { normal, lower, upper } of this.rows) {
       const activity = dot(normal, y);
       const excess = max(lower - activity, activity - upper);
-      const terms = termSize(normal, y);
-      if (!(terms < INFINITY)) return INFINITY;
-      if (excess > ROW_TOLERANCE * terms) worst = max(worst, excess);
+      const tolerance = rowTolerance(normal, y);
+      if (!(tolerance < INFINITY)) return INFINITY;
+      if (excess > tolerance) worst = max(worst, excess);
     }
     return worst;
   }
 
   /** Moves `y`, in place, to a point of the polytope close by; or says why it could not. */
-  enter(y: Float64Array): "infeasible" | "numericalTrouble" | undefined {
+  enter(y: Float64Array, budget = new Budget()): "infeasible" | "timeLimit" | "numericalTrouble" | undefined {
     const { lower, upper, rows } = this;
     if (lower.some((bound, i) => bound > upper[i]) || rows.some((row) => row.lower > row.upper)) return "infeasible";
     for (let repairs = 0; ; repairs++) {
       const violation = this.violation(this.clamp(y));
       if (violation === 0) return undefined;
       if (repairs === REPAIRS || !(violation < INFINITY)) return "numericalTrouble";
-      const { status, x } = solveLp(this.shortestMove(y, violation));
-      if (status === "infeasible") return status;
-      for (let i = 0; i < y.length; i++) y[i] += violation * (x[i] - x[y.length + i]);
+      const move = this.shortestMove(y, violation, budget);
+      if (typeof move === "string") return move;
+      for (let i = 0; i < y.length; i++) y[i] += violation * move[i];
     }
   }
 
-  /** The program for the moves up and down, in multiples of `unit`, that take `y` inside at the least total length. */
-  private shortestMove(y: Float64Array, unit: number) {
-    const { lower, upper, rows } = this;
+  /** The move, in multiples of `unit`, that takes `y` inside at the least total length. */
+  private shortestMove(y: Float64Array, unit: number, budget: Budget): Float64Array | "infeasible" | "timeLimit" {
+    const { lower, upper } = this;
     // Without some slack, the rounding in dependent equalities would make them contradict each other.
-    const slack = rows.map(({ normal }) => (ROW_TOLERANCE / 100) * termSize(normal, y));
-    const activity = rows.map(({ normal }) => dot(normal, y));
-    return {
-      c: new Float64Array(2 * y.length).fill(1),
-      A: rows.map(({ normal }) => [...normal, ...normal.map((entry) => -entry)]),
-      rowLower: rows.map((row, r) => (row.lower - activity[r] - slack[r]) / unit),
-      rowUpper: rows.map((row, r) => (row.upper - activity[r] + slack[r]) / unit),
-      colUpper: [...y.map((value, i) => (upper[i] - value) / unit), ...y.map((value, i) => (value - lower[i]) / unit)],
-    };
+    let waiting = this.rows.map(({ normal, lower, upper }) => {
+      const [activity, slack] = [dot(normal, y), rowTolerance(normal, y) / 4];
+      return { normal, lower: (lower - activity - slack) / unit, upper: (upper - activity + slack) / unit };
+    });
+    const chosen: DomainRow[] = [];
+    const move = new Float64Array(y.length);
+    const colUpper = [
+      ...y.map((value, i) => (upper[i] - value) / unit),
+      ...y.map((value, i) => (value - lower[i]) / unit),
+    ];
+    for (let basis: LpBasis | undefined; waiting.length > 0; ) {
+      const byDistance = waiting.map((row) => ({ row, distance: distanceOutside(row, move) }));
+      byDistance.sort((a, b) => b.distance - a.distance || 0);
+      if (chosen.length > 0 && !(byDistance[0].distance > 0)) break;
+      waiting = byDistance.map(({ row }) => row);
+      chosen.push(...waiting.splice(0, max(FIRST_ROWS, chosen.length >> 1)));
+      if (budget.isOutOfTime()) return "timeLimit";
+      // The columns are the moves up and then the moves down.
+      const program = {
+        c: new Float64Array(2 * y.length).fill(1),
+        A: chosen.map(({ normal }) => withNegatives(normal)),
+        rowLower: chosen.map((row) => row.lower),
+        rowUpper: chosen.map((row) => row.upper),
+        colUpper,
+      };
+      const result = solveLpWithin(budget, program, basis);
+      if (result.status === "infeasible" || result.status === "timeLimit") return result.status;
+      for (let i = 0; i < y.length; i++) move[i] = result.x[i] - result.x[y.length + i];
+      basis = result.basis;
+    }
+    return move;
   }
 
   /**
@@ -123,19 +157,39 @@ export class Polytope {
     return (
       ray.every((rate, i) => allows(rate, this.lower[i], this.upper[i], 0)) &&
       this.rows.every(({ normal, lower, upper }) =>
-        allows(dot(normal, ray), lower, upper, 10 * ROW_TOLERANCE * sizeDot(normal, ray)),
+        allows(dot(normal, ray), lower, upper, RAY_ROUNDING * sizeDot(normal, ray)),
       )
     );
   }
 }
 
-/** The size of the terms of normal·y, with a floor for a point that is zero but for rounding. */
-function termSize(normal: Float64Array, y: Float64Array): number {
+/** By how much normal·y may be out of its bounds. */
+export function rowTolerance(normal: Float64Array, y: Float64Array): number {
   let terms = 0;
   let entries = 0;
   for (let i = 0; i < y.length; i++) {
     terms += abs(normal[i] * y[i]);
     entries += abs(normal[i]);
   }
-  return terms + min(entries, 1);
+  return ROW_ROUNDING * terms + ROW_FLOOR * min(entries, 1);
+}
+
+/** The distance from `y` to a row that it breaks, and otherwise at most 0. */
+function distanceOutside({ normal, lower, upper }: DomainRow, y: Float64Array): number {
+  const activity = dot(normal, y);
+  return max(lower - activity, activity - upper) / (Math.sqrt(dot(normal, normal)) || Number.MIN_VALUE);
+}
+
+function withNegatives(entries: Float64Array): Float64Array {
+  const both = new Float64Array(2 * entries.length);
+  both.set(entries);
+  for (let i = 0; i < entries.length; i++) both[entries.length + i] = -entries[i];
+  return both;
+}
+
+/** `solveLp` as one step of a longer solve, whose time limit and reports it keeps. */
+export function solveLpWithin(budget: Budget, program: LinearProgram, basis?: LpBasis, tolerance?: number): LpResult {
+  const result = solveLp(program, { basis, tolerance, onProgress: () => budget.isOutOfTime() });
+  budget.isOutOfTime();
+  return result;
 }

@@ -1,3 +1,4 @@
-export type { Activation, Layer } from "./network.js";
+export type { Activation } from "./activations.js";
+export type { Layer } from "./network.js";
 export type { NetworkProgram } from "./rows.js";
-export type { MinimizeProgress, Minimum } from "./search/search.js";
+export type { MinimizeProgress, Minimum } from "./types.js";

@@ -1,7 +1,8 @@
+/** A piecewise-linear network lowered to the rows of a linear program. */
 import type { Tensor } from "../../tensor/tensor.js";
 import type { MpsProgram } from "../lp/mps/types.js";
-import type { Layer } from "./network.js";
-import type { Polytope } from "./polytope.js";
+import { type ConvexNetwork, curvesOf, inputsOf } from "./network.js";
+import { Polytope } from "./polytope.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 
@@ -10,27 +11,37 @@ export type NetworkProgram = Omit<MpsProgram, "name" | "integers" | "rowNames" |
 
 /**
  * Program (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
- * each layer's z. The rows are z ≥ a for each unit; z ≥ negativeSlope·a for each unit, unless that is the bound z ≥ 0;
- * and the domain's. Since Wz ≥ 0, nothing is gained by a z above the activation.
+ * each layer's z. The rows are z ≥ a for each unit; z ≥ negativeSlope·a for each unit of a leaky layer, while the
+ * others have the bound z ≥ 0; and the domain's. Since Wz ≥ 0, nothing is gained by a z above the activation.
  */
 export function networkProgram(
-  layers: readonly Layer[],
-  negativeSlope: number,
-  domain: Polytope,
-  linear: Float64Array,
+  network: ConvexNetwork,
+  domain = Polytope.space(inputsOf(network)),
+  linear: Float64Array = new Float64Array(inputsOf(network)),
 ): NetworkProgram {
+  const { layers } = network;
   const hidden = layers.slice(0, -1);
   const last = layers[hidden.length];
   const firstUnits = [0];
   for (const { b } of hidden) firstUnits.push(firstUnits[firstUnits.length - 1] + b.length);
   const units = firstUnits[hidden.length];
   const inputs = linear.length;
-  const slopes = negativeSlope > 0 ? [1, negativeSlope] : [1];
-  const firstDomainRow = slopes.length * units;
+  // Each hidden layer has a block of rows for each line under its activation.
+  const blocks = hidden.map((_, layer) => ({ layer, slope: 1, firstRow: firstUnits[layer] }));
+  const colLower = new Float64Array(inputs + units);
+  let firstDomainRow = units;
+  for (const [layer, { leastSlope }] of curvesOf(network).entries()) {
+    if (leastSlope === 0) continue;
+    blocks.push({ layer, slope: leastSlope, firstRow: firstDomainRow });
+    colLower.fill(-INFINITY, inputs + firstUnits[layer], inputs + firstUnits[layer + 1]);
+    firstDomainRow += hidden[layer].b.length;
+  }
   const shape: [number, number] = [firstDomainRow + domain.rows.length, inputs + units];
 
-  const weights = hidden.reduce((total, { Wz, Wy }) => total + (Wz?.size ?? 0) + Wy.size, units);
-  const indices = new Int32Array(slopes.length * weights + inputs * domain.rows.length);
+  const weights = blocks
+    .map(({ layer }) => hidden[layer])
+    .reduce((total, { Wz, Wy, b }) => total + (Wz?.size ?? 0) + Wy.size + b.length, 0);
+  const indices = new Int32Array(weights + inputs * domain.rows.length);
   const values = new Float64Array(indices.length);
   const starts = new Int32Array(shape[1] + 1);
   let size = 0;
@@ -50,9 +61,7 @@ export function networkProgram(
 
   const c = new Float64Array(shape[1]);
   for (let i = 0; i < inputs; i++) {
-    for (const [side, slope] of slopes.entries()) {
-      for (const [layer, { Wy }] of hidden.entries()) putColumn(side * units + firstUnits[layer], slope, Wy, i);
-    }
+    for (const { layer, slope, firstRow } of blocks) putColumn(firstRow, slope, hidden[layer].Wy, i);
     for (const [r, { normal }] of domain.rows.entries()) put(firstDomainRow + r, normal[i]);
     c[i] = last.Wy.get(0, i) + linear[i];
     starts[i + 1] = size;
@@ -62,10 +71,11 @@ export function networkProgram(
     const onward = layers[layer + 1].Wz as Tensor;
     const isOuter = layer + 1 === hidden.length;
     for (let j = 0, unit = firstUnits[layer]; j < b.length; j++, unit++) {
-      for (const [side, slope] of slopes.entries()) {
-        rowLower[side * units + unit] = slope * b[j];
-        put(side * units + unit, 1);
-        if (!isOuter) putColumn(side * units + firstUnits[layer + 1], slope, onward, j);
+      for (const { layer: own, slope, firstRow } of blocks) {
+        if (own === layer + 1) putColumn(firstRow, slope, onward, j);
+        if (own !== layer) continue;
+        rowLower[firstRow + j] = slope * b[j];
+        put(firstRow + j, 1);
       }
       if (isOuter) c[inputs + unit] = onward.get(0, j);
       starts[inputs + unit + 1] = size;
@@ -77,7 +87,6 @@ export function networkProgram(
     rowLower[firstDomainRow + r] = lower;
     rowUpper[firstDomainRow + r] = upper;
   }
-  const colLower = new Float64Array(shape[1]).fill(negativeSlope > 0 ? -INFINITY : 0);
   const colUpper = new Float64Array(shape[1]).fill(INFINITY);
   colLower.set(domain.lower);
   if (!domain.isSimplex) colUpper.set(domain.upper);

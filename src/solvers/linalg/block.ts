@@ -12,7 +12,7 @@ const MAX_SIZE = 2 ** 28;
 
 /** `factors` and `norms` have an entry for each row of a matrix, and the others for each column. */
 type Scratch = Record<"factors" | "spare" | "weights" | "norms", Float64Array>;
-type Rooms = Record<"list" | "roomUp" | "roomDown", Float64Array>;
+type Slacks = Record<"list" | "slackUp" | "slackDown", Float64Array>;
 
 function indexOf(vector: Float64Array): number {
   return vector.byteOffset >>> 3;
@@ -70,10 +70,24 @@ export class Block<Name extends string> {
   }
 
   /**
-   * Lists each j from `first` up to `end` for which step·xⱼ ≥ roomUpⱼ or −step·xⱼ ≥ roomDownⱼ, and returns how many.
+   * Lists each j from `first` up to `end` for which step·xⱼ ≥ slackUpⱼ or −step·xⱼ ≥ slackDownⱼ, and returns how many.
    */
-  listCrossings(first: number, end: number, step: number, x: Float64Array, { list, roomUp, roomDown }: Rooms): number {
-    return this.kernels.listCrossings(first, end, indexOf(list), step, indexOf(x), indexOf(roomUp), indexOf(roomDown));
+  listCrossings(
+    first: number,
+    end: number,
+    step: number,
+    x: Float64Array,
+    { list, slackUp, slackDown }: Slacks,
+  ): number {
+    return this.kernels.listCrossings(
+      first,
+      end,
+      indexOf(list),
+      step,
+      indexOf(x),
+      indexOf(slackUp),
+      indexOf(slackDown),
+    );
   }
 
   /** out ← out + factor·x. */

@@ -1,8 +1,7 @@
-import { abs, Icnn, randn, tensor } from "convexnet";
+import { abs, Icnn, randn, tensor, zeros } from "convexnet";
 import { Random } from "../../../src/common/random.js";
 import { runTask } from "../../../src/common/task.js";
-import { BatchMinimizer } from "../../../src/solvers/inference/batch.js";
-import { Workspace } from "../../../src/tensor/memory/arena.js";
+import { minimizeBatches } from "../../../src/solvers/inference/batch.js";
 import { dot, evaluate, plainLayers } from "../../support/networks.js";
 import { expectClose, LAYOUTS } from "../../support/tensors.js";
 
@@ -22,15 +21,20 @@ function layersOfRow({ zScales }, row) {
   }));
 }
 
+/** The minimisers of each batch. */
 function minimizeAll(activation, domain, batches) {
-  const workspace = new Workspace();
-  try {
-    const matrices = layers.map(({ Wz, Wy }) => ({ Wz: Wz && tensor(Wz), Wy: tensor(Wy) }));
-    const solver = new BatchMinimizer(matrices, activation, domain, workspace);
-    return batches.map((batch) => runTask(solver.minimize(batch)));
-  } finally {
-    workspace.release();
-  }
+  const energies = batches.map(({ biases, linear, zScales }) => ({
+    activation,
+    slope: linear,
+    layers: layers.map(({ Wz, Wy }, layer) => ({
+      Wz: Wz && tensor(Wz),
+      Wy: tensor(Wy),
+      offset: biases[layer],
+      gate: zScales?.[layer - 1],
+    })),
+  }));
+  const rows = runTask(minimizeBatches(energies, domain, zeros([batches.length * ROWS, INPUTS]))).toArray();
+  return batches.map((_, index) => rows.slice(index * ROWS, (index + 1) * ROWS));
 }
 
 test.each([
@@ -41,13 +45,13 @@ test.each([
 ])("each row of a batch has its own network's minimum: %s on the %s", (activation, name) => {
   const batches = name === "cube" ? [gated, gated] : [{ biases }, { biases, linear }];
   const domain = name === "cube" ? { lower: 0, upper: 1 } : name;
-  for (const [index, { y, values }] of minimizeAll(activation, name, batches).entries()) {
-    for (const [row, point] of y.toArray().entries()) {
+  for (const [index, points] of minimizeAll(activation, name, batches).entries()) {
+    for (const [row, point] of points.entries()) {
       const own = layersOfRow(batches[index], row);
       const slope = batches[index].linear?.toArray()[row];
       const { value } = Icnn.fromWeights(own, { activation }).minimize({ domain, linear: slope });
       const atPoint = evaluate({ layers: own, activation }, point) + dot(slope ?? [], point);
-      expectClose([values[row], atPoint], [value, value], 1e-8);
+      expectClose([atPoint], [value], 1e-8);
     }
   }
 });

@@ -1,6 +1,6 @@
 import { minimizeByCuts } from "../../../src/solvers/inference/methods/cutting-planes.js";
 import { Polytope } from "../../../src/solvers/inference/polytope.js";
-import { Search } from "../../../src/solvers/inference/search/search.js";
+import { NetworkSearch } from "../../../src/solvers/inference/search/search.js";
 
 /** Minimises a function given by its value and gradient, from `start`. */
 function minimize(value, gradient, domain, start) {
@@ -8,12 +8,11 @@ function minimize(value, gradient, domain, start) {
     const slopeTerms = y.map(() => 1);
     return { point: y, value: value(y), drop: 0, slope: gradient(y), valueTerms: Math.abs(value(y)), slopeTerms };
   };
-  const search = new Search(domain, Float64Array.from(start), { tolerance: 1e-9, timeLimitMs: Infinity });
-  minimizeByCuts(
-    { cutAt },
-    search,
-    search.y.map(() => 1),
-  );
+  const search = new NetworkSearch(domain, { tolerance: 1e-9 });
+  const steps = search.y.map(() => 1);
+  search.y.set(start);
+  search.setScales({ steps, change: 10 });
+  minimizeByCuts({ cutAt }, search, steps);
   return search.result();
 }
 

@@ -1,37 +1,15 @@
 /** Exact inference on a batch of energies, and one of them as an `Icnn`. */
 import { add, mul } from "../../../autodiff/elementwise.js";
-import type { Task } from "../../../common/task.js";
-import { BatchMinimizer } from "../../../solvers/inference/batch.js";
 import type { Layer } from "../../../solvers/inference/network.js";
 import { readTable, readVector, type Table } from "../../../tensor/arguments.js";
 import { keep } from "../../../tensor/compute/elementwise.js";
-import { scoped, Workspace } from "../../../tensor/memory/arena.js";
+import { scoped } from "../../../tensor/memory/arena.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { chunks } from "../../data/rows.js";
 import { type Scaling, scaledRows } from "../../data/standardize.js";
 import { type Energies, mapRows } from "./network.js";
 
-export type LabelDomain = "simplex" | "cube";
-
-/** The exact minimiser of each energy of each batch, one a row. The batches share their weights. */
-export function* minimizers(batches: Iterable<Energies>, domain: LabelDomain, out: Tensor): Task<Tensor> {
-  const workspace = new Workspace();
-  try {
-    let solver: BatchMinimizer | undefined;
-    let filled = 0;
-    for (const { layers, activation, slope } of batches) {
-      solver ??= new BatchMinimizer(layers, activation, domain, workspace);
-      const gates = layers.flatMap(({ gate }) => gate ?? []);
-      const biases = layers.map(({ offset }) => offset);
-      const { y } = yield* solver.minimize({ biases, linear: slope, zScales: gates.length > 0 ? gates : undefined });
-      out.data.set(y.data, filled);
-      filled += y.size;
-    }
-    return out;
-  } finally {
-    workspace.release();
-  }
-}
+export { minimizeBatches as minimizers } from "../../../solvers/inference/batch.js";
 
 /** The energies that `energiesOf` gives for the scaled rows of `table`, a chunk at a time, in ordinary arrays. */
 export function* inChunks(table: Table, scaling: Scaling, energiesOf: (x: Tensor) => Energies): Generator<Energies> {

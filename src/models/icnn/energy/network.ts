@@ -13,12 +13,12 @@ import { dense } from "../../../autodiff/matmul.js";
 import { sum } from "../../../autodiff/reductions.js";
 import { softKinkRelu } from "../../../autodiff/surrogate.js";
 import { withShape } from "../../../autodiff/views.js";
-import type { Activation } from "../../../solvers/inference/network.js";
+import type { Activation } from "../../../solvers/inference/activations.js";
+import { activate } from "../../../solvers/inference/ops.js";
 import { tensor } from "../../../tensor/compute/create.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { alike, type Blueprint, type Part, reading } from "../../training/blueprint.js";
 import type { Weights } from "../../training/loop.js";
-import { activate } from "../icnn.js";
 import { perceptron, perceptronBlueprint, UNIT_SPREAD } from "./perceptron.js";
 
 export interface Architecture {

@@ -1,10 +1,10 @@
 /** An ordinary fully connected network: the baseline classifier, and the features of a partially convex network. */
 import { dense } from "../../../autodiff/matmul.js";
-import type { Activation } from "../../../solvers/inference/network.js";
+import type { Activation } from "../../../solvers/inference/activations.js";
+import { activate } from "../../../solvers/inference/ops.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { alike, type Blueprint, reading } from "../../training/blueprint.js";
 import type { Weights } from "../../training/loop.js";
-import { activate } from "../icnn.js";
 
 /** The root mean square of a ReLU unit whose input has deviation 1. */
 export const UNIT_SPREAD = Math.SQRT1_2;

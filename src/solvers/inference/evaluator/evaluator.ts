@@ -1,145 +1,98 @@
 import { Op } from "../../../tensor/assembly/codes.js";
 import { copyInto, mapInto } from "../../../tensor/compute/elementwise.js";
 import { multiplyInto, transposed } from "../../../tensor/compute/matmul.js";
-import { allocate, type Workspace } from "../../../tensor/memory/arena.js";
-import { type Tensor, view } from "../../../tensor/tensor.js";
-import { Block, sizeDot } from "../../linalg/block.js";
-import { type Activation, type Layer, parametersOf } from "../network.js";
-import { type ConvexFunction, type Cut, VALUE_ROUNDING } from "../search/search.js";
+import { allocate, scoped, type Workspace } from "../../../tensor/memory/arena.js";
+import { Tensor, view } from "../../../tensor/tensor.js";
+import { dot, sizeDot } from "../../linalg/block.js";
+import { type ConvexFunction, type Cut, VALUE_ROUNDING } from "../cut.js";
+import type { ConvexNetwork } from "../network.js";
+import { StoredNetwork } from "./stored-network.js";
 
-const { abs, log, log1p } = Math;
+const { abs, max, min, sqrt } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
-const BY_PART = ["pre", "post", "slope", "adjoint", "multiplier", "shift", "mask", "rate", "passed"] as const;
-const BY_UNIT = [...BY_PART, "bias"] as const;
-const BY_INPUT = ["input", "gradient", "gradientTerms", "ones", "ownLinear"] as const;
-type Name = (typeof BY_UNIT)[number] | (typeof BY_INPUT)[number] | "direct" | "directSize" | "between";
-
-export type Matrices = Omit<Layer, "b">;
+export type Terms = Pick<Cut, "valueTerms" | "slopeTerms">;
 
 /**
- * A convex function in layers, z ← g(a) for the pre-activations a, at one point at a time. Units are numbered through
- * all layers, and the last is the linear output. Weights are stored by source, so that a pass skips units that are off.
- *
- * Each slope θ between `negativeSlope` and 1 has a line under g. Any choice of them gives a plane under the function.
+ * The passes through a network at one point at a time. `forward` gives each unit the slope θ that its activation has
+ * there, and the other passes use the present slopes. Any choice of slopes gives a plane under the function.
  */
-export class LayeredNetwork implements ConvexFunction {
-  readonly negativeSlope: number;
-  /** Softplus's β. Set to Infinity, it gives the ReLU network of the same weights, which lies under the smooth one. */
-  sharpness: number;
-  readonly inputs: number;
-  /** The number of the output unit, which is also the count of hidden units. */
-  readonly output: number;
-  /** The number of each layer's first unit. */
-  readonly starts: number[] = [0];
-  /**
-   * By unit: `pre` is a, `post` is z, `slope` is θ, `adjoint` is the output's derivative by z, and `multiplier` by a.
-   * `direct` is Wy of all layers as [inputs, units]. `shift` and `mask` steer `backward`; `rate` serves `propagate`.
-   */
-  readonly vectors: Record<Name, Float64Array>;
-  private readonly block: Block<Name>;
-  /** Each layer's part of the vectors, and the Wz that leaves it as [its units, the next layer's]. */
-  private readonly parts: Record<(typeof BY_PART)[number] | "onward", Float64Array>[] = [];
+export class Evaluator extends StoredNetwork implements ConvexFunction {
+  /** By unit, as the last pass left them: a, θ, and the output's derivative by z. */
+  readonly pre: Readonly<Float64Array> = this.vectors.pre;
+  readonly slopes: Readonly<Float64Array> = this.vectors.slope;
+  readonly adjoints: Readonly<Float64Array> = this.vectors.adjoint;
+  private readonly point = new Float64Array(this.inputs);
+  /** The value at `point`. */
+  private value = 0;
 
-  /** The weights are copied. The biases are zeros until they are written into `vectors.bias`. */
-  constructor(layers: readonly Matrices[], activation: Activation, workspace: Workspace) {
-    const { starts } = this;
-    ({ negativeSlope: this.negativeSlope, sharpness: this.sharpness } = parametersOf(activation));
-    for (const { Wy } of layers) starts.push(starts[starts.length - 1] + Wy.shape[0]);
-    const units = starts[layers.length];
-    this.inputs = layers[0].Wy.shape[1];
-    this.output = units - 1;
-    const between = layers.reduce((total, { Wz }) => total + (Wz?.size ?? 0), 0);
-    const lengths = { between, direct: this.inputs * units, directSize: this.inputs * units } as Record<Name, number>;
-    for (const name of BY_UNIT) lengths[name] = units;
-    for (const name of BY_INPUT) lengths[name] = this.inputs;
-    this.block = new Block(workspace, lengths);
-    const vectors = this.block.vectors;
-    this.vectors = vectors;
-    for (let layer = 0, used = 0; layer < layers.length; layer++) {
-      const onward = vectors.between.subarray(used, used + (layers[layer + 1]?.Wz?.size ?? 0));
-      const part = { onward } as (typeof this.parts)[number];
-      for (const name of BY_PART) part[name] = vectors[name].subarray(starts[layer], starts[layer + 1]);
-      used += onward.length;
-      this.parts.push(part);
-    }
-    vectors.ones.fill(1);
-    vectors.multiplier[this.output] = 1;
-    this.load(layers);
+  static of(network: ConvexNetwork, workspace: Workspace): Evaluator {
+    const evaluator = new Evaluator(network, workspace);
+    for (const [layer, { b }] of network.layers.entries()) evaluator.vectors.bias.set(b, evaluator.starts[layer]);
+    evaluator.takeOutConstant();
+    return evaluator;
   }
 
-  /** The Wz that leaves a hidden layer, transposed and in place. */
-  onward(layer: number): Tensor {
-    const { parts } = this;
-    return this.block.matrix(parts[layer].onward, parts[layer].pre.length, parts[layer + 1].pre.length);
-  }
-
-  private load(layers: readonly Matrices[]): void {
-    const { block, inputs, output, starts } = this;
-    const { direct, directSize, ownLinear } = this.vectors;
-    for (const [layer, { Wz, Wy }] of layers.entries()) {
-      copyInto(block.matrix(direct.subarray(starts[layer]), inputs, Wy.shape[0], output + 1), transposed(Wy));
-      if (Wz) copyInto(this.onward(layer - 1), transposed(Wz));
-    }
-    mapInto(block.matrix(directSize, inputs, output + 1), Op.Abs, block.matrix(direct, inputs, output + 1));
-    for (let i = 0; i < inputs; i++) ownLinear[i] = direct[i * (output + 1) + output];
-  }
-
-  /** Makes the function f(y) + linear·y, in the place of any earlier linear term. */
-  setLinear(linear: Float64Array): void {
-    const { direct, directSize, ownLinear } = this.vectors;
-    for (let i = 0; i < this.inputs; i++) {
-      const at = i * (this.output + 1) + this.output;
-      direct[at] = ownLinear[i] + linear[i];
-      directSize[at] = abs(ownLinear[i]) + abs(linear[i]);
-    }
-  }
-
-  get isSmooth(): boolean {
-    return this.sharpness < INFINITY;
-  }
-
-  /** Fills `post` and `slope` from `pre`. */
-  private activate(pre: Float64Array, post: Float64Array, slope: Float64Array): void {
-    const { block, negativeSlope, sharpness } = this;
-    if (this.isSmooth) {
-      block.map(post, Op.Mul, pre, sharpness);
-      block.map(slope, Op.Sigmoid, post);
-      block.map(post, Op.Softplus, post);
-      block.map(post, Op.Div, post, sharpness);
-    } else {
-      block.map(slope, Op.Sign, pre);
-      block.map(slope, Op.Maximum, slope, negativeSlope);
-      block.map(post, Op.Mul, slope, pre);
-    }
-  }
-
-  /** How far the line of a hidden unit's `slope` lies under the activation at its `pre`: g(a) − θ·a + g*(θ). */
-  private shortfall(unit: number): number {
-    const { pre, post, slope } = this.vectors;
-    const theta = slope[unit];
-    const entropy = theta > 0 && theta < 1 ? -theta * log(theta) - (1 - theta) * log1p(-theta) : 0;
-    return post[unit] - theta * pre[unit] - entropy / this.sharpness;
-  }
-
-  /** The value at `y`. Without the biases it is the slope far out along the direction `y`. */
-  forward(y: Float64Array, withBiases = true): number {
-    const { block, parts } = this;
-    const { input, pre, bias, direct } = this.vectors;
+  private start(y: Float64Array, sums: Float64Array): void {
+    const { input, bias, direct } = this.vectors;
+    const { origin } = this;
+    this.point.set(y);
     input.set(y);
-    if (withBiases) pre.set(bias);
-    else pre.fill(0);
-    block.combineRows(pre, direct, input);
-    for (let layer = 0; layer + 1 < parts.length; layer++) {
-      const part = parts[layer];
-      this.activate(part.pre, part.post, part.slope);
-      block.combineRows(parts[layer + 1].pre, part.onward, part.post);
-    }
-    return pre[this.output];
+    for (let i = 0; origin && i < y.length; i++) input[i] -= origin[i];
+    sums.set(bias);
+    this.block.combineRows(sums, direct, input);
   }
 
-  /** Fills `adjoint`, and `multiplier` = slope·adjoint − shift. A unit whose entry of `mask` is 0 gets no adjoint. */
-  backward(mask: "mask" | "slope"): void {
+  /** The value at `y`. */
+  forward(y: Float64Array): number {
+    const { block, parts, curves, quadratic } = this;
+    this.start(y, this.vectors.pre);
+    for (let layer = 0; layer < curves.length; layer++) {
+      const { pre, post, slope, onward } = parts[layer];
+      curves[layer].fill(block, pre, post, slope);
+      block.combineRows(parts[layer + 1].pre, onward, post);
+    }
+    this.value = this.pre[this.output] + (quadratic && (quadratic * dot(y, y)) / 2);
+    return this.value;
+  }
+
+  /** The limit of f(t·direction) / t. It leaves each unit with its slope far out. */
+  slopeFarAlong(direction: Float64Array): number {
+    const { block, parts, curves } = this;
+    const { input, pre, direct } = this.vectors;
+    input.set(direction);
+    block.combineRows(pre.fill(0), direct, input);
+    for (const [layer, { leastSlope, greatestSlope }] of curves.entries()) {
+      const { pre, post, slope, onward } = parts[layer];
+      const next = parts[layer + 1].pre;
+      for (let j = 0; j < pre.length; j++) {
+        slope[j] = pre[j] > 0 ? greatestSlope : leastSlope;
+        post[j] = slope[j] * pre[j];
+        if (post[j] < INFINITY) continue;
+        // A weight of 0 passes nothing on, even of an infinite slope.
+        for (let k = 0; k < next.length; k++) if (onward[j * next.length + k] > 0) next[k] = INFINITY;
+        post[j] = 0;
+      }
+      block.combineRows(next, onward, post);
+    }
+    return this.quadratic > 0 && direction.some((rate) => rate !== 0) ? INFINITY : pre[this.output];
+  }
+
+  setSlope(unit: number, slope: number): void {
+    this.vectors.slope[unit] = slope;
+  }
+
+  /** Gives each unit the steepest slope that it has, or for a square, that it would have on its rising side. */
+  steepen(): void {
+    for (const [layer, { greatestSlope }] of this.curves.entries()) {
+      const { slope, pre } = this.parts[layer];
+      if (greatestSlope < INFINITY) slope.fill(greatestSlope);
+      else for (let j = 0; j < pre.length; j++) slope[j] = 2 * abs(pre[j]) || 1;
+    }
+  }
+
+  /** Fills the adjoints, and multiplier = slope·adjoint − shift. A unit whose entry of `mask` is 0 gets no adjoint. */
+  backward(mask: "mask" | "slope" = "slope"): void {
     const { block, parts } = this;
     for (let layer = parts.length - 2; layer >= 0; layer--) {
       const { adjoint, multiplier, slope, shift, onward } = parts[layer];
@@ -149,74 +102,155 @@ export class LayeredNetwork implements ConvexFunction {
     }
   }
 
-  /** The output's derivative by the inputs, under the present multipliers. */
+  /**
+   * `backward`, with some units held at their kinks: each one's cost is taken from its multiplier. Entries of `units`
+   * that are no hidden unit are skipped. With `everyUnit` false, only the adjoints of those units are of use.
+   */
+  backwardHolding(units: ArrayLike<number>, costs: ArrayLike<number>, everyUnit: boolean): void {
+    const { output } = this;
+    const { shift, mask, slope } = this.vectors;
+    mask.set(slope);
+    if (!everyUnit) mask.fill(0, 0, this.starts[1]);
+    for (let k = 0; k < units.length; k++) {
+      if (units[k] < 0 || units[k] >= output) continue;
+      shift[units[k]] += costs[k];
+      mask[units[k]] = 1;
+    }
+    this.backward("mask");
+    shift.fill(0);
+  }
+
+  /**
+   * After `backwardHolding`, the slopes that give the same multipliers, as far as the activations have them. One that
+   * is below `saturated` is taken as the least.
+   */
+  dualSlopes(saturated = 0): Float64Array {
+    const { adjoint, multiplier, slope } = this.vectors;
+    const slopes = slope.slice();
+    for (const [layer, { leastSlope, greatestSlope }] of this.curves.entries()) {
+      for (let j = this.starts[layer]; j < this.starts[layer + 1]; j++) {
+        if (multiplier[j] !== slope[j] * adjoint[j] && adjoint[j] > 0) slopes[j] = multiplier[j] / adjoint[j];
+        slopes[j] = slopes[j] > saturated ? min(max(slopes[j], leastSlope), greatestSlope) : leastSlope;
+      }
+    }
+    return slopes;
+  }
+
+  /** The derivative of the value by the inputs, under the present multipliers. */
   gradient(): Float64Array {
     const { gradient, direct, multiplier, ones } = this.vectors;
     this.block.dotRows(gradient, direct, multiplier, ones);
+    for (let i = 0; this.quadratic > 0 && i < gradient.length; i++) gradient[i] += this.quadratic * this.point[i];
     return gradient;
   }
 
   /** The sizes of the terms that make up the gradient and the value, under the present multipliers. */
-  terms(): Pick<Cut, "valueTerms" | "slopeTerms"> {
-    const { gradientTerms, directSize, multiplier, ones, bias, input, pre } = this.vectors;
+  terms(): Terms {
+    const { quadratic, point, curves, parts } = this;
+    const { gradientTerms, directSize, multiplier, ones, bias, input } = this.vectors;
     this.block.dotRows(gradientTerms, directSize, multiplier, ones);
-    const valueTerms = abs(pre[this.output]) + sizeDot(multiplier, bias) + sizeDot(gradientTerms, input);
+    let valueTerms = abs(this.value) + sizeDot(multiplier, bias) + sizeDot(gradientTerms, input);
+    for (let layer = 0; layer < curves.length; layer++) {
+      // eᵃ − 1 is rounded as 1 is.
+      if (curves[layer].kind === "elu") for (const adjoint of parts[layer].adjoint) valueTerms += adjoint;
+    }
+    for (let i = 0; quadratic > 0 && i < point.length; i++) {
+      gradientTerms[i] += quadratic * abs(point[i]);
+      valueTerms += quadratic * point[i] * point[i];
+    }
     return { valueTerms, slopeTerms: gradientTerms };
   }
 
+  /** After `cutAt`, the part of the value's terms that `moveOrigin` to the same point would remove. */
+  termsFromOrigin(): number {
+    return sizeDot(this.vectors.gradientTerms, this.vectors.input);
+  }
+
   cutAt(y: Float64Array): Cut {
-    return this.tangent(this.forward(y));
+    this.forward(y);
+    return this.tangent();
   }
 
   cutBelow(y: Float64Array, ceiling: number): Cut | undefined {
-    const value = this.forward(y);
-    return value <= ceiling ? this.tangent(value) : undefined;
+    return this.forward(y) <= ceiling ? this.tangent() : undefined;
   }
 
   /**
    * After `forward`, switches on each unit whose sign is lost in the rounding of its terms. That changes a cut only by
-   * rounding, and makes `terms` count the unit.
+   * rounding, and makes `terms` count the unit. After `slopeFarAlong`, the terms have no biases.
    */
-  switchOnDoubtful(): void {
-    const { block, output, sharpness } = this;
-    const { rate: sizes, gradient: inputSizes, bias, input, directSize, pre, slope } = this.vectors;
-    block.map(sizes, Op.Abs, bias);
+  switchOnDoubtful(withBiases = true): void {
+    const { block, curves, parts } = this;
+    const { rate: sizes, gradient: inputSizes, bias, input, directSize } = this.vectors;
+    if (withBiases) block.map(sizes, Op.Abs, bias);
+    else sizes.fill(0);
     block.map(inputSizes, Op.Abs, input);
     block.combineRows(sizes, directSize, inputSizes);
-    const bend = 1 / sharpness;
-    for (let j = 0; j < output; j++) if (VALUE_ROUNDING * sizes[j] > abs(pre[j]) + bend) slope[j] = 1;
+    for (let layer = 0; layer < curves.length; layer++) {
+      const { width, greatestSlope } = curves[layer];
+      const { rate: size, pre, slope } = parts[layer];
+      if (greatestSlope === INFINITY) continue;
+      for (let j = 0; j < pre.length; j++) if (VALUE_ROUNDING * size[j] > abs(pre[j]) + width) slope[j] = 1;
+    }
   }
 
-  private tangent(value: number): Cut {
+  private tangent(): Cut {
     this.switchOnDoubtful();
-    this.backward("slope");
-    const { valueTerms, slopeTerms } = this.terms();
-    return { point: this.vectors.input, value, drop: 0, slope: this.gradient(), valueTerms, slopeTerms };
+    this.backward();
+    return this.cutWith(0, this.terms());
+  }
+
+  private cutWith(drop: number, { valueTerms, slopeTerms }: Terms): Cut {
+    const { point, value, quadratic: curvature } = this;
+    return { point, value, drop, slope: this.gradient(), curvature, valueTerms, slopeTerms };
   }
 
   /**
    * After `forward`, the plane that comes of replacing each activation by the line of the given slope under it. It lies
-   * under the function everywhere since Wz ≥ 0, and at this point by Σ adjoint·shortfall.
+   * under the function everywhere since Wz ≥ 0, and at this point by Σ adjoint·(g(a) − θ·a + g*(θ)).
    */
-  cutBySlopes(slopes: Float64Array, terms: Pick<Cut, "valueTerms" | "slopeTerms">): Cut {
-    const { slope, mask, adjoint, input, pre } = this.vectors;
+  cutBySlopes(slopes: Float64Array, terms: Terms): Cut {
+    const { slope, mask, adjoint, pre, post } = this.vectors;
     slope.set(slopes);
     mask.fill(1);
     this.backward("mask");
     let drop = 0;
-    for (let j = 0; j < this.output; j++) drop += adjoint[j] * this.shortfall(j);
-    return { point: input, value: pre[this.output], drop, slope: this.gradient(), ...terms };
+    for (const [layer, curve] of this.curves.entries()) {
+      for (let j = this.starts[layer]; j < this.starts[layer + 1]; j++) {
+        drop += adjoint[j] * (post[j] - slope[j] * pre[j] + curve.conjugate(slope[j]));
+      }
+    }
+    return this.cutWith(drop, terms);
   }
 
-  /** Adds to `rate` what each layer from `first` on passes to the next under the present slopes, and returns it. */
-  private propagate(first: number): Float64Array {
-    const { block, parts } = this;
-    for (let layer = first; layer + 1 < parts.length; layer++) {
-      const { passed, slope, rate, onward } = parts[layer];
-      block.map(passed, Op.Mul, slope, rate);
-      block.combineRows(parts[layer + 1].rate, onward, passed);
+  /** After `backward`, notes the output's curvature in each pre-activation, adjoint·g″(a), as its root. */
+  measureCurvatures(): void {
+    const { roots, adjoint, pre, slope } = this.vectors;
+    for (const [layer, curve] of this.curves.entries()) {
+      for (let j = this.starts[layer]; j < this.starts[layer + 1]; j++) {
+        roots[j] = sqrt(adjoint[j] * curve.curvature(pre[j], slope[j]));
+      }
     }
-    return this.vectors.rate;
+  }
+
+  /** Lets the next `backwardHolding` see each curved unit's slope after a change of `moves` in its pre-activation. */
+  anticipate(moves: Float64Array): void {
+    const { shift, roots } = this.vectors;
+    for (let j = 0; j < this.output; j++) shift[j] = -roots[j] * roots[j] * moves[j];
+  }
+
+  /**
+   * Writes Σ adjoint·g″(a)·∇a·∇aᵀ, which is the Hessian without `quadratic`, by the measured curvatures. With `steps`,
+   * each input is in multiples of its step.
+   */
+  writeHessian(out: Tensor, steps?: Float64Array): void {
+    const { block, inputs, output } = this;
+    scoped(() => {
+      const rates = this.jacobian();
+      if (steps) mapInto(rates, Op.Mul, rates, new Tensor(steps, [inputs, 1]));
+      mapInto(rates, Op.Mul, rates, block.matrix(this.vectors.roots, 1, output + 1));
+      multiplyInto(out, rates, transposed(rates));
+    });
   }
 
   /** The derivative of every pre-activation by every input, as [inputs, units] from `allocate`. */
@@ -235,6 +269,17 @@ export class LayeredNetwork implements ConvexFunction {
     return rates;
   }
 
+  /** Adds to `rate` what each layer from `first` on passes to the next. The next call of its kind overwrites it. */
+  private propagate(first: number): Float64Array {
+    const { block, parts } = this;
+    for (let layer = first; layer + 1 < parts.length; layer++) {
+      const { passed, slope, rate, onward } = parts[layer];
+      block.map(passed, Op.Mul, slope, rate);
+      block.combineRows(parts[layer + 1].rate, onward, passed);
+    }
+    return this.vectors.rate;
+  }
+
   /** The derivative of every pre-activation along a direction; with "directSize", the size of its terms. */
   ratesAlong(direction: Float64Array, weights: "direct" | "directSize" = "direct"): Float64Array {
     const { rate, gradient: factors } = this.vectors;
@@ -243,24 +288,35 @@ export class LayeredNetwork implements ConvexFunction {
     return this.propagate(0);
   }
 
-  /** The pre-activations at `y` if every unit kept its present slope. The next call of its kind overwrites them. */
+  /** The pre-activations of a piecewise-linear network at `y`, if every unit kept its present slope. */
   extendPiece(y: Float64Array): Float64Array {
-    const { rate, bias, input, direct } = this.vectors;
-    rate.set(bias);
-    input.set(y);
-    this.block.combineRows(rate, direct, input);
+    this.start(y, this.vectors.rate);
     return this.propagate(0);
   }
 
   /** The derivative of every pre-activation by the output z of one hidden unit. */
   ratesOfUnit(unit: number): Float64Array {
-    const { parts, starts } = this;
-    let layer = 0;
-    while (starts[layer + 1] <= unit) layer++;
-    const next = parts[layer + 1].rate;
-    const row = (unit - starts[layer]) * next.length;
+    const layer = this.layerOf(unit);
+    const next = this.parts[layer + 1].rate;
+    const row = (unit - this.starts[layer]) * next.length;
     this.vectors.rate.fill(0);
-    next.set(parts[layer].onward.subarray(row, row + next.length));
+    next.set(this.parts[layer].onward.subarray(row, row + next.length));
     return this.propagate(layer + 1);
+  }
+
+  /** By unit, the rise of the slope at its kink: 0 if it has none. */
+  bends(): Float64Array {
+    const bends = new Float64Array(this.output);
+    for (const [layer, { kind, leastSlope }] of this.curves.entries()) {
+      if (kind === "kinked") bends.fill(1 - leastSlope, this.starts[layer], this.starts[layer + 1]);
+    }
+    return bends;
+  }
+
+  /** Puts a kinked unit on the other side of its kink, and returns the change in its slope. */
+  changeSide(unit: number, turnsOn: boolean): number {
+    const { leastSlope } = this.curves[this.layerOf(unit)];
+    this.vectors.slope[unit] = turnsOn ? 1 : leastSlope;
+    return turnsOn ? 1 - leastSlope : leastSlope - 1;
   }
 }

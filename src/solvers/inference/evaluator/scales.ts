@@ -1,20 +1,23 @@
 /** The natural sizes of a network's inputs and units, by which every tolerance is free of the caller's units. */
 import { dot, sizeDot } from "../../linalg/block.js";
 import type { Polytope } from "../polytope.js";
-import type { Scale } from "../search/search.js";
-import type { LayeredNetwork } from "./evaluator.js";
+import type { Evaluator } from "./evaluator.js";
 
 const { abs, ceil, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
 /** How many units are asked for the distance to their kink. */
 const SAMPLE = 32;
+/** A kink within this share of the point's own size is where the point is, and says nothing of the scale. */
+const AT_KINK = 1e-14;
 /** No input's step may outweigh the rest of a row by more than this, or the rest would pass for rounding. */
 const ROW_SPREAD = 1e3;
-/** A range this wide stands for no bound, and says nothing of an input's scale. */
-const NO_BOUND = 1e20;
 
-export interface Scales extends Scale {
+export interface NetworkScales {
+  /** A typical move of each input: 0 if it is fixed. */
+  steps: Float64Array;
+  /** The most that one input's step can change the function. */
+  change: number;
   /** The steepest that the output can be in each input. */
   steepness: Float64Array;
   /** The steepest that the output can be in each hidden unit's z. */
@@ -27,15 +30,18 @@ function quantile(values: number[], share: number): number | undefined {
   return new Float64Array(values).sort()[Math.floor(share * (values.length - 1))];
 }
 
-/** How far most kinks are at the most, where a move of 1 changes the pre-activations by `reach`. */
-function kinkDistance(network: LayeredNetwork, reach: Float64Array): number {
-  const { pre, post } = network.vectors;
+/**
+ * How far most kinks are at the most, where a move of 1 changes the pre-activations by `reach`, and the point
+ * is at `position` in the same units.
+ */
+function kinkDistance(network: Evaluator, reach: Float64Array, position: number): number {
+  const { pre, curves } = network;
   const distances = [];
   for (let j = 0; j < network.output; j += ceil(network.output / SAMPLE)) {
-    const distance = max(abs(pre[j]), post[j]) / reach[j];
-    if (distance > 0 && distance < INFINITY) distances.push(distance);
+    const distance = max(abs(pre[j]), curves[network.layerOf(j)].width) / reach[j];
+    if (distance > AT_KINK * position && distance < INFINITY) distances.push(distance);
   }
-  return quantile(distances, 0.75) ?? 1;
+  return quantile(distances, 0.75) ?? (position || 1);
 }
 
 /** Shortens, in place, the steps of inputs that matter little to the function and much to a row. */
@@ -48,25 +54,27 @@ function fitToRows(steps: Float64Array, { rows }: Polytope, y: Float64Array): vo
   }
 }
 
-/** The scales near `y`. It leaves the network at `y`, with every slope 1. */
-export function measureScales(network: LayeredNetwork, domain: Polytope, y: Float64Array): Scales {
+/** The scales near `y`. It leaves the network at `y`, with the steepest slopes. */
+export function measureScales(network: Evaluator, domain: Polytope, y: Float64Array): NetworkScales {
   const { lower, upper, rows } = domain;
+  const { quadratic } = network;
   network.forward(y);
-  network.vectors.slope.fill(1);
-  network.backward("slope");
-  const influence = network.vectors.adjoint.slice();
+  network.steepen();
+  network.backward();
+  const influence = network.adjoints.slice();
   const steepness = network.terms().slopeTerms.slice();
 
   const perChange = steepness.map((slope, i) => (1 / slope < INFINITY && lower[i] < upper[i] ? 1 / slope : 0));
-  const distance = kinkDistance(network, network.ratesAlong(perChange, "directSize"));
-  const steps = steepness.map((slope, i) =>
-    min(distance / slope, upper[i] - lower[i] < NO_BOUND ? upper[i] - lower[i] : INFINITY),
-  );
+  const position = steepness.reduce((largest, slope, i) => max(largest, slope * abs(y[i])), 0);
+  const distance = kinkDistance(network, network.ratesAlong(perChange, "directSize"), position);
+  const steps = steepness.map((slope, i) => min(distance / slope, upper[i] - lower[i]));
+  // The quadratic term stops a move within this distance.
+  for (let i = 0; quadratic > 0 && i < y.length; i++) steps[i] = min(steps[i], steepness[i] / quadratic || INFINITY);
   fitToRows(steps, domain, y);
   let change = 0;
   for (let i = 0; i < steps.length; i++) {
     if (steps[i] === INFINITY) steps[i] = 1;
-    change = max(change, steps[i] * steepness[i]);
+    change = max(change, steps[i] * max(steepness[i], quadratic * steps[i]));
   }
   const firstInput = network.output + 1;
   const reach = new Float64Array(firstInput + steps.length + rows.length);

@@ -4,10 +4,12 @@
  * which gives the lower bound over the whole domain.
  */
 
+import { INFINITE_BOUND } from "../../../tensor/bounds.js";
 import { dot, sizeDot } from "../../linalg/block.js";
 import type { LinearProgram, LpBasis } from "../../lp/problem/types.js";
-import { solveLp } from "../../lp/solve.js";
-import type { ConvexFunction, Cut, Search } from "../search/search.js";
+import type { ConvexFunction, Cut } from "../cut.js";
+import { solveLpWithin } from "../polytope.js";
+import type { NetworkSearch } from "../search/search.js";
 
 const { abs, max, min } = Math;
 
@@ -50,7 +52,13 @@ function mix(centre: Cut, cuts: Cut[], duals: Float64Array): Cut {
 }
 
 /** Its columns are the move from the centre, in units of `box`, and the change in value, in units of `gain`. */
-function masterProgram({ domain }: Search, centre: Cut, cuts: Cut[], box: Float64Array, gain: number): LinearProgram {
+function masterProgram(
+  { domain }: NetworkSearch,
+  centre: Cut,
+  cuts: Cut[],
+  box: Float64Array,
+  gain: number,
+): LinearProgram {
   const { point } = centre;
   const { rows } = domain;
   const within = (bounds: Float64Array) =>
@@ -74,7 +82,7 @@ function masterProgram({ domain }: Search, centre: Cut, cuts: Cut[], box: Float6
 /**
  * Minimises `f`, which is bounded below, from the search's best point. `steps` are the half-widths of the first box.
  */
-export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search, steps: Float64Array): void {
+export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: NetworkSearch, steps: Float64Array): void {
   const { domain } = search;
   const rows = domain.rows.length;
   let centre = copyOf(f.cutAt(search.y));
@@ -89,7 +97,9 @@ export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search,
     const box = steps.map((step) => radius * step);
     const program = masterProgram(search, centre, cuts, box, gain);
     if (!(program.A as number[][]).every((row) => row.every(Number.isFinite))) return;
-    const master = solveLp(program, { basis, tolerance: MASTER_TOLERANCE });
+    if (!(program.rowLower as number[]).every((bound) => bound < INFINITE_BOUND)) return;
+    const master = solveLpWithin(search.budget, program, basis, MASTER_TOLERANCE);
+    if (!search.hasTime()) return;
     basis = master.basis;
     const rowDuals = master.rowDuals.subarray(0, rows).map((dual) => dual * gain);
     search.prove(mix(centre, cuts, master.rowDuals.subarray(rows)), rowDuals);
@@ -97,7 +107,7 @@ export function minimizeByCuts(f: Pick<ConvexFunction, "cutAt">, search: Search,
     gain = max(promise, search.allowedGap, gain / 1000);
 
     const point = centre.point.map((entry, i) => entry + box[i] * master.x[i]);
-    if (!(gain < Number.POSITIVE_INFINITY) || domain.enter(point) !== undefined) return;
+    if (!(gain < Number.POSITIVE_INFINITY) || domain.enter(point, search.budget) !== undefined) return;
     const trial = copyOf(f.cutAt(point));
     search.offer(trial);
     const gained = centre.value - trial.value;

@@ -1,22 +1,18 @@
-import { Op } from "../../../tensor/assembly/codes.js";
-import { mapInto } from "../../../tensor/compute/elementwise.js";
-import { multiplyInto, transposed } from "../../../tensor/compute/matmul.js";
-import { scoped, type Workspace } from "../../../tensor/memory/arena.js";
-import { Tensor } from "../../../tensor/tensor.js";
-import { dot } from "../../linalg/block.js";
-import type { LayeredNetwork } from "../evaluator/evaluator.js";
+import type { Workspace } from "../../../tensor/memory/arena.js";
+import { type Cut, VALUE_ROUNDING } from "../cut.js";
+import type { Evaluator } from "../evaluator/evaluator.js";
 import { measureScales } from "../evaluator/scales.js";
 import type { Polytope } from "../polytope.js";
-import { type Cut, type Search, VALUE_ROUNDING } from "../search/search.js";
-import { QuadraticProgram } from "./quadratic.js";
+import type { NetworkSearch } from "../search/search.js";
+import { KinkedModel } from "./kinked-model.js";
+import { SmoothModel } from "./smooth-model.js";
 
-const { abs, max, min, sqrt } = Math;
+const { max } = Math;
+const INFINITY = Number.POSITIVE_INFINITY;
 
 /** The damping at first and at the least, as shares of what one step of an input can do to the output. */
 const FIRST_DAMPING = 1e-3;
 const LEAST_DAMPING = 1e-30;
-/** The share by which the Hessian's diagonal is raised, so that rounding leaves it positive definite. */
-const DEFINITE = 1e-13;
 /** A step must gain this share of what its slope promises (Armijo's rule). */
 const SUFFICIENT = 0.01;
 /** The shortest and the longest multiple of a step that is tried. */
@@ -27,86 +23,65 @@ const LONGEST = 64;
  * merely small ones begin is not known, so the steps try these thresholds in turn.
  */
 const SATURATED = [1e-14, 1e-20, 1e-11];
+/** After a step that promised less than this share of the function's change, the point is off by about that share. */
+const SETTLED = 1e-13;
+/** Steps that settle the point once the value is proven. More would only chase an infimum at infinity. */
+const SETTLING_STEPS = 8;
 
 /**
- * Damped Newton steps on a softplus network over a polytope. Each step also gives a cut that is level over the domain
- * and lies under the function by about the gain that the step expects, so the gap closes quadratically too.
+ * Damped Newton steps over a polytope. Kinks stay in the model as they are (Fletcher's composite method). Each step also
+ * gives a cut that is level over the domain and lies under the function by about the gain that the step expects, so
+ * the gap closes quadratically too.
  */
 export class Newton {
-  private readonly program: QuadraticProgram;
-  /** By unit, the root of adjoint·g″(a): the output's curvature in that pre-activation. */
-  private readonly roots: Float64Array;
+  readonly model: SmoothModel;
+  /** Whether the model is the function itself: kinks and `quadratic` alone. */
+  private readonly isExact: boolean;
 
   constructor(
-    private readonly network: LayeredNetwork,
+    private readonly network: Evaluator,
     private readonly domain: Polytope,
     workspace: Workspace,
   ) {
-    this.program = new QuadraticProgram(domain, workspace);
-    this.roots = new Float64Array(network.output + 1);
+    const kinked = network.curves.filter(({ kind }) => kind === "kinked").length;
+    this.model = new (kinked > 0 ? KinkedModel : SmoothModel)(network, domain, workspace);
+    this.isExact = kinked === network.curves.length;
   }
 
   /** Takes at most `count` steps from `start`, a point of the domain. */
-  run(search: Search, start: Float64Array, count: number): void {
-    const { network, program } = this;
+  run(search: NetworkSearch, start: Float64Array, count: number): void {
+    const { network, model } = this;
     const y = start.slice();
-    search.scale = measureScales(network, this.domain, y);
-    const { steps, change } = search.scale;
-    let damping = FIRST_DAMPING;
-    for (let left = count; left > 0 && search.proceed(); left--) {
+    const scales = measureScales(network, this.domain, y);
+    search.setScales(scales);
+    let damping = this.isExact ? LEAST_DAMPING : FIRST_DAMPING;
+    let promise = INFINITY;
+    let settling = SETTLING_STEPS;
+    // A value that is proven only to its rounding says little about the point, but the slopes still do.
+    const isUnsettled = (): boolean =>
+      search.status === "optimal" &&
+      (search.options.isPointWanted || !search.isPrecise) &&
+      promise > SETTLED * scales.change &&
+      settling-- > 0 &&
+      !search.budget.isSpent();
+    for (let left = count; search.isOpen ? left > 0 && search.proceed() : isUnsettled(); left--) {
       const cut = network.cutAt(y);
-      const gradient = cut.slope.slice();
-      this.buildModel(gradient, steps, damping * (change || 1));
-      program.solve(y, steps, search);
-      const move = steps.map((step, i) => step * program.position[i]);
-      search.prove(this.predictedCut(cut, move, SATURATED[left % SATURATED.length]), program.rowDuals);
-      const length = this.searchLine(search, y, cut, dot(gradient, move));
-      if (length === 0) return;
+      const descent = model.solveAt(cut, scales, damping, search.budget);
+      search.prove(model.predictedCut(cut, SATURATED[max(left, 0) % SATURATED.length]), model.rowDuals);
+      const length = this.searchLine(search, y, cut, descent);
+      if (length === 0 || (search.isOpen && search.isBlurred && -descent < SETTLED * scales.change)) return;
+      promise = this.isExact && length === 1 ? 0 : -descent;
       damping = max(length < 1 ? damping / length : damping / (30 * length), LEAST_DAMPING);
     }
   }
 
-  /** The Hessian is Σ adjoint·g″(a)·∇a·∇aᵀ over the hidden units. It goes to the program in multiples of `steps`. */
-  private buildModel(gradient: Float64Array, steps: Float64Array, damping: number): void {
-    const { network, roots, program } = this;
-    const { inputs, output, sharpness } = network;
-    const { adjoint, slope } = network.vectors;
-    for (let j = 0; j < output; j++) roots[j] = sqrt(adjoint[j] * sharpness * slope[j] * (1 - slope[j]));
-    for (let i = 0; i < inputs; i++) program.gradient[i] = steps[i] * gradient[i];
-    scoped(() => {
-      const rates = network.jacobian();
-      mapInto(rates, Op.Mul, rates, new Tensor(steps, [inputs, 1]));
-      mapInto(rates, Op.Mul, rates, new Tensor(roots, [output + 1]));
-      multiplyInto(program.hessian, rates, transposed(rates));
-    });
-    const { data } = program.hessian;
-    for (let at = 0; at < inputs * inputs; at += inputs + 1) data[at] += DEFINITE * data[at] + damping;
-  }
-
-  /** The cut whose multipliers are those at the end of `move`, to first order. Its slope is gradient + Hessian·move. */
-  private predictedCut({ valueTerms, slopeTerms }: Cut, move: Float64Array, saturated: number): Cut {
-    const { network, roots } = this;
-    const { shift, adjoint, multiplier } = network.vectors;
-    const rates = network.ratesAlong(move);
-    for (let j = 0; j < roots.length; j++) shift[j] = -roots[j] * roots[j] * rates[j];
-    network.backward("slope");
-    shift.fill(0);
-    const slopes = roots.map((_, j) =>
-      multiplier[j] > saturated * abs(adjoint[j]) ? min(multiplier[j] / abs(adjoint[j]), 1) : 0,
-    );
-    return network.cutBySlopes(slopes, { valueTerms, slopeTerms });
-  }
-
-  /** Moves `y` along the line to the program's target, on which the slope is `descent`. Returns the multiple taken. */
-  private searchLine(search: Search, y: Float64Array, { value, valueTerms }: Cut, descent: number): number {
-    const { network, domain } = this;
-    const { target } = this.program;
+  /** Moves `y` along the line to the model's target, which promises the change `descent`. Returns the multiple taken. */
+  private searchLine(search: NetworkSearch, y: Float64Array, { value, valueTerms }: Cut, descent: number): number {
+    const { network, domain, model } = this;
+    const { target } = model;
     const from = y.slice();
     let reached = value;
-    const tryLength = (length: number, goal: number): boolean => {
-      const point = from.map((entry, i) => (length === 1 ? target[i] : entry + length * (target[i] - entry)));
-      // Up to the target, a point can be outside only by rounding.
-      if (length > 1 ? domain.violation(domain.clamp(point)) > 0 : domain.enter(point) !== undefined) return false;
+    const tryPoint = (point: Float64Array, goal: number): boolean => {
       const cut = network.cutBelow(point, goal);
       if (cut === undefined) return false;
       search.offer(cut);
@@ -114,16 +89,27 @@ export class Newton {
       reached = cut.value;
       return true;
     };
-
+    const along = (length: number): Float64Array =>
+      length === 1 ? target.slice() : from.map((entry, i) => entry + length * (target[i] - entry));
     const rounding = VALUE_ROUNDING * valueTerms;
+    // Up to the target, a point can be outside only by rounding.
+    const gainsEnough = (point: Float64Array, length: number): boolean =>
+      domain.enter(point, search.budget) === undefined &&
+      tryPoint(point, value + SUFFICIENT * length * descent + rounding);
+
+    const corrected = model.correctedTarget();
+    if (corrected && gainsEnough(corrected, 1)) return 1;
     let length = 1;
-    while (!tryLength(length, value + SUFFICIENT * length * descent + rounding)) {
+    while (!gainsEnough(along(length), length)) {
       length /= 4;
-      if (length < SHORTEST || !search.hasTime()) return 0;
+      if (length < SHORTEST || search.budget.isOutOfTime()) return 0;
     }
     // A quadratic gains half of what its slope promises. A function that gains clearly more is flattening out.
     const isFlattening = length === 1 && reached < value + 0.6 * descent;
-    while (isFlattening && length < LONGEST && search.isOpen && tryLength(2 * length, reached - rounding)) length *= 2;
+    for (; isFlattening && length < LONGEST && search.isOpen; length *= 2) {
+      const point = domain.clamp(along(2 * length));
+      if (domain.violation(point) > 0 || !tryPoint(point, reached - rounding)) break;
+    }
     return length;
   }
 }

@@ -1,8 +1,8 @@
+import type { Budget } from "../../../common/budget.js";
 import type { Workspace } from "../../../tensor/memory/arena.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { Block, dot, rowsOf, sizeDot } from "../../linalg/block.js";
 import type { Polytope } from "../polytope.js";
-import type { Search } from "../search/search.js";
 
 const { abs, max, sqrt } = Math;
 
@@ -12,59 +12,63 @@ const SMALL_RATE = 1e-13;
 const SMALL_SLOPE = 1e-15;
 /** A solve seldom needs two steps for each constraint. One that takes this many is cycling. */
 const STEPS_PER_CONSTRAINT = 5;
-const FREE = -1;
+/** In the place of an active constraint, for a free direction. */
+export const FREE = -1;
 
-type Name = "hessian" | "directions" | "gradient" | "move" | "product" | "factors" | "isFree" | "lengths" | "ones";
+type Name =
+  "hessian" | "directions" | "gradient" | "move" | "product" | "factors" | "isFree" | "lengths" | "ones" | "weights";
 
 /**
  * Minimises g·u + ½·uᵀH·u for a positive definite H over the points y + steps ∘ u of a polytope, by a primal active-set
- * method with conjugate directions. Constraints are the inputs and then the rows.
+ * method with conjugate directions. Constraints are the inputs, the rows, and then any that a subclass adds.
  *
- * There is one direction an input, stored as the rate of every constraint. Each either raises one held constraint at
+ * There is one direction an input, stored as the rate of every constraint. Each either raises one active constraint at
  * rate 1 and keeps the others still, or is free: it keeps them all still. The free ones are orthonormal under H.
  */
 export class QuadraticProgram {
-  /** H and g, which the caller fills. A solve overwrites g. */
-  readonly hessian: Tensor;
-  readonly gradient: Float64Array;
+  /** H and g, which a subclass fills. A solve overwrites g. */
+  protected readonly hessian: Tensor;
+  protected readonly gradient: Float64Array;
   /** The minimiser, and the rows' multipliers there. */
   readonly target: Float64Array;
   readonly rowDuals: Float64Array;
   /** The minimiser as u, followed by the rows' changes. */
-  readonly position: Float64Array;
-  private readonly block: Block<Name>;
-  private readonly directions: Float64Array[];
-  private readonly held: Int32Array;
+  protected readonly position: Float64Array;
+  protected readonly block: Block<Name>;
+  protected readonly directions: Float64Array[];
+  protected readonly active: Int32Array;
   /** The bounds on `position`, and what one of its units is to the caller. */
-  private readonly lower: Float64Array;
-  private readonly upper: Float64Array;
-  private readonly units: Float64Array;
+  protected readonly lower: Float64Array;
+  protected readonly upper: Float64Array;
+  protected readonly units: Float64Array;
 
   constructor(
-    private readonly domain: Polytope,
+    protected readonly domain: Polytope,
     workspace: Workspace,
+    extraConstraints: number,
   ) {
     const size = domain.lower.length;
-    const constraints = size + domain.rows.length;
-    const byInput = { gradient: size, product: size, factors: size, isFree: size, lengths: size };
-    const lengths = { hessian: size * size, directions: size * constraints, move: constraints, ones: constraints };
+    const constraints = size + domain.rows.length + extraConstraints;
+    const byInput = { gradient: size, product: size, factors: size, isFree: size, lengths: size, ones: size };
+    const lengths = { hessian: size * size, directions: size * constraints, move: constraints, weights: constraints };
     this.block = new Block(workspace, { ...lengths, ...byInput });
-    const { hessian, gradient, directions, ones } = this.block.vectors;
+    const { hessian, gradient, directions, ones, weights } = this.block.vectors;
     ones.fill(1);
+    weights.fill(1);
     this.hessian = this.block.matrix(hessian, size, size);
     this.gradient = gradient;
     this.directions = rowsOf(directions, size);
-    this.held = new Int32Array(size);
+    this.active = new Int32Array(size);
     this.target = new Float64Array(size);
     this.rowDuals = new Float64Array(domain.rows.length);
     [this.position, this.lower, this.upper, this.units] = rowsOf(new Float64Array(4 * constraints), 4);
   }
 
   /** Starts from `y`, a point of the polytope. If it is cut short, the target is still no worse than `y`. */
-  solve(y: Float64Array, steps: Float64Array, search: Search): void {
-    const { held, position, target, domain } = this;
+  protected solve(y: Float64Array, steps: Float64Array, budget: Budget): void {
+    const { active, position, target, domain } = this;
     this.reset(y, steps);
-    for (let left = STEPS_PER_CONSTRAINT * position.length; left > 0 && search.hasTime(); left--) {
+    for (let left = STEPS_PER_CONSTRAINT * position.length; left > 0 && !budget.isOutOfTime(); left--) {
       const blocking = this.advance();
       if (blocking !== undefined) this.hold(blocking);
       else if (!this.releaseBest()) break;
@@ -75,14 +79,39 @@ export class QuadraticProgram {
       else target[i] = position[i] >= this.upper[i] ? domain.upper[i] : y[i] + steps[i] * position[i];
     }
     this.rowDuals.fill(0);
-    for (const [k, constraint] of held.entries()) {
-      if (constraint < y.length) continue;
-      this.rowDuals[constraint - y.length] = dot(this.gradient, this.directions[k]) / this.units[constraint];
+    for (const [k, constraint] of active.entries()) {
+      const row = constraint - y.length;
+      if (row < 0 || row >= domain.rows.length) continue;
+      this.rowDuals[row] = this.firstOrderChange(this.gradient, this.directions[k]) / this.units[constraint];
     }
   }
 
+  /** What a move of all constraints changes in the objective, to first order, where g is `gradient`. */
+  protected firstOrderChange(gradient: Float64Array, move: Float64Array): number {
+    return dot(gradient, move);
+  }
+
+  /** The same for each direction whose entry of `mask` is 1, at the present point; and 0 for the others. */
+  protected measureSlopes(out: Float64Array, mask: Float64Array): void {
+    this.block.dotRows(out, this.block.vectors.directions, this.gradient, mask);
+  }
+
+  /** The size of the terms of a direction's slope. */
+  protected slopeTerms(k: number): number {
+    return sizeDot(this.gradient, this.directions[k]);
+  }
+
+  /** Called with the slopes of all directions before `descentRate`. */
+  protected price(_slopes: Float64Array): void {}
+
+  /** How fast the objective falls as a direction leaves its active constraint; at most 0 if it cannot. */
+  protected descentRate(k: number, slope: number): number {
+    const c = this.active[k];
+    return (slope > 0 ? this.position[c] <= this.lower[c] : this.position[c] >= this.upper[c]) ? 0 : abs(slope);
+  }
+
   /** Holds every input, and scales each row so that its entries' sizes add up to 1. */
-  private reset(y: Float64Array, steps: Float64Array): void {
+  protected reset(y: Float64Array, steps: Float64Array): void {
     const { domain, directions, units } = this;
     const setRange = (constraint: number, unit: number, below: number, above: number): void => {
       units[constraint] = unit;
@@ -93,7 +122,7 @@ export class QuadraticProgram {
     this.block.vectors.isFree.fill(0);
     this.block.vectors.lengths.fill(1);
     for (let i = 0; i < y.length; i++) {
-      this.held[i] = i;
+      this.active[i] = i;
       directions[i].fill(0)[i] = 1;
       setRange(i, steps[i], y[i] - domain.lower[i], domain.upper[i] - y[i]);
     }
@@ -109,7 +138,7 @@ export class QuadraticProgram {
   private advance(): number | undefined {
     const { block, position, lower, upper, gradient } = this;
     const { directions, hessian, factors, isFree, move } = block.vectors;
-    block.dotRows(factors, directions, gradient, isFree);
+    this.measureSlopes(factors, isFree);
     block.combineRows(move.fill(0), directions, factors);
     let speed = 0;
     for (let i = 0; i < gradient.length; i++) speed = max(speed, abs(move[i]));
@@ -117,8 +146,8 @@ export class QuadraticProgram {
     let blocking: number | undefined;
     for (let c = 0; c < move.length; c++) {
       if (abs(move[c]) <= SMALL_RATE * speed) continue;
-      const room = max((position[c] - (move[c] > 0 ? lower[c] : upper[c])) / move[c], 0);
-      if (room < share) [share, blocking] = [room, c];
+      const slack = max((position[c] - (move[c] > 0 ? lower[c] : upper[c])) / move[c], 0);
+      if (slack < share) [share, blocking] = [slack, c];
     }
     for (let c = 0; c < move.length; c++) position[c] -= share * move[c];
     if (blocking !== undefined) position[blocking] = move[blocking] > 0 ? lower[blocking] : upper[blocking];
@@ -128,9 +157,9 @@ export class QuadraticProgram {
   }
 
   /** Reflects the free directions so that only one of them moves `constraint`, and makes that one hold it. */
-  private hold(constraint: number): void {
+  protected hold(constraint: number): void {
     const { block, directions } = this;
-    const { directions: matrix, factors, isFree, move, ones, lengths } = block.vectors;
+    const { directions: matrix, factors, isFree, move, weights, lengths } = block.vectors;
     let chosen = 0;
     for (let k = 0; k < factors.length; k++) {
       factors[k] = isFree[k] * directions[k][constraint];
@@ -140,32 +169,32 @@ export class QuadraticProgram {
     block.combineRows(move.fill(0), matrix, factors);
     const reflection = -2 / dot(factors, factors);
     for (let k = 0; k < factors.length; k++) factors[k] *= reflection;
-    block.addToRows(matrix, factors, move, ones, lengths);
-    block.eliminate(matrix, chosen, constraint, { factors, spare: move, weights: ones, norms: lengths });
+    block.addToRows(matrix, factors, move, weights, lengths);
+    block.eliminate(matrix, chosen, constraint, { factors, spare: move, weights, norms: lengths });
     isFree[chosen] = 0;
-    this.held[chosen] = constraint;
+    this.active[chosen] = constraint;
   }
 
-  /** Frees the held constraint whose direction leads down most steeply; says whether there was one. */
+  /** Frees the active constraint whose direction leads down most steeply; says whether there was one. */
   private releaseBest(): boolean {
-    const { block, held, position, lower, upper, gradient } = this;
-    const { directions, factors: slopes, ones, lengths } = block.vectors;
-    block.dotRows(slopes, directions, gradient, ones);
+    const { active } = this;
+    const { factors: slopes, ones, lengths } = this.block.vectors;
+    this.measureSlopes(slopes, ones);
+    this.price(slopes);
     let best = FREE;
     let steepest = 0;
-    for (let k = 0; k < held.length; k++) {
-      const c = held[k];
-      if (c === FREE || (slopes[k] > 0 ? position[c] <= lower[c] : position[c] >= upper[c])) continue;
-      const steepness = abs(slopes[k]) / sqrt(lengths[k]);
-      if (steepness > steepest && abs(slopes[k]) > SMALL_SLOPE * sizeDot(gradient, this.directions[k]))
-        [best, steepest] = [k, steepness];
+    for (let k = 0; k < active.length; k++) {
+      if (active[k] === FREE) continue;
+      const rate = this.descentRate(k, slopes[k]);
+      const steepness = rate / sqrt(lengths[k]);
+      if (steepness > steepest && rate > SMALL_SLOPE * this.slopeTerms(k)) [best, steepest] = [k, steepness];
     }
-    if (best !== FREE) this.release(best);
+    if (best !== FREE) this.release(best, slopes[best]);
     return best !== FREE;
   }
 
   /** Makes a direction free, by Gram and Schmidt's method under H. A second pass restores what cancellation took. */
-  private release(k: number): void {
+  protected release(k: number, _slope = 0): void {
     const { block } = this;
     const { directions, hessian, factors, isFree, move, product } = block.vectors;
     const direction = this.directions[k];
@@ -182,6 +211,6 @@ export class QuadraticProgram {
     const scale = 1 / sqrt(curvature);
     for (let c = 0; c < move.length; c++) direction[c] *= scale;
     isFree[k] = 1;
-    this.held[k] = FREE;
+    this.active[k] = FREE;
   }
 }

@@ -1,19 +1,19 @@
 import { Random } from "../../../common/random.js";
-import type { Scales } from "../evaluator/scales.js";
-import type { Tableau } from "./tableau.js";
+import type { NetworkScales } from "../evaluator/scales.js";
+import type { InputTableau } from "./tableau.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
-/** A room below this share of the perturbation is a tie: several hinges meet at one point. */
+/** A slack below this share of the perturbation is a tie: several breakpoints meet at one point. */
 const TIE = 1e-4;
-/** A rate below this share of the perturbation, relative to what the hinge could do, is rounding and no pivot. */
+/** A rate below this share of the perturbation, relative to what the breakpoint could do, is rounding and no pivot. */
 const SMALL_PIVOT = 0.1;
 const FIRST_RANGE = 16;
 
 /** Finds where a move along an edge should stop. */
 export class RatioTest {
-  /** The hinge that ends the last move that was tested, or −1 if none does; and the length of that move. */
+  /** The breakpoint that ends the last move that was tested, or −1 if none does; and the length of that move. */
   arrival = -1;
   distance = 0;
   /** The most steps by which an input changes along the edge, and has changed in one move so far. */
@@ -24,9 +24,9 @@ export class RatioTest {
   private readonly distances: Float64Array;
 
   constructor(
-    private readonly tableau: Tableau,
-    private readonly scales: Scales,
-    /** How far ties are moved apart, as a share of a hinge's reach. */
+    private readonly tableau: InputTableau,
+    private readonly scales: NetworkScales,
+    /** How far ties are moved apart, as a share of a breakpoint's reach. */
     private readonly perturbation: number,
   ) {
     this.kinks = new Int32Array(tableau.network.output);
@@ -55,30 +55,30 @@ export class RatioTest {
     this.arrival = -1;
     this.distance = INFINITY;
     this.stopAtFirst(edge, sign, firstInput, edges[edge].length);
-    // Each range is longer than the last, and is searched with a shorter move, so few hinges are listed in any.
+    // Each range is longer than the last, and is searched with a shorter move, so few breakpoints are listed in any.
     for (let first = 0, end = FIRST_RANGE; first < firstOuter; first = end, end *= 4) {
       this.stopAtFirst(edge, sign, first, min(end, firstOuter));
     }
     this.stopAtBottom(edges[edge], descent, this.listOuterKinks(edge, sign));
   }
 
-  /** How far the move can go before `hinge` reaches its end. */
-  private distanceTo(rates: Float64Array, sign: number, hinge: number): number {
-    const { roomUp, roomDown } = this.tableau;
-    const speed = abs(rates[hinge]);
-    if (!(speed > SMALL_PIVOT * this.perturbation * this.scales.reach[hinge] * this.speed)) return INFINITY;
-    return max(sign * rates[hinge] > 0 ? roomUp[hinge] : roomDown[hinge], 0) / speed;
+  /** How far the move can go before `breakpoint` reaches its end. */
+  private distanceTo(rates: Float64Array, sign: number, breakpoint: number): number {
+    const { slackUp, slackDown } = this.tableau;
+    const speed = abs(rates[breakpoint]);
+    if (!(speed > SMALL_PIVOT * this.perturbation * this.scales.reach[breakpoint] * this.speed)) return INFINITY;
+    return max(sign * rates[breakpoint] > 0 ? slackUp[breakpoint] : slackDown[breakpoint], 0) / speed;
   }
 
-  /** Shortens the move to the first of the hinges from `first` to `end` that it meets. */
+  /** Shortens the move to the first of the breakpoints from `first` to `end` that it meets. */
   private stopAtFirst(edge: number, sign: number, first: number, end: number): void {
     const { tableau } = this;
     for (let i = 0, count = tableau.listCrossings(first, end, edge, sign * this.distance); i < count; i++) {
-      const hinge = tableau.list[i] | 0;
-      const distance = this.distanceTo(tableau.edges[edge], sign, hinge);
+      const breakpoint = tableau.list[i] | 0;
+      const distance = this.distanceTo(tableau.edges[edge], sign, breakpoint);
       if (distance >= this.distance) continue;
       this.distance = distance;
-      this.arrival = hinge;
+      this.arrival = breakpoint;
     }
   }
 
@@ -99,7 +99,7 @@ export class RatioTest {
   private stopAtBottom(rates: Float64Array, descent: number, listed: number): void {
     const { kinks, distances } = this;
     const { influence } = this.scales;
-    let left = descent / (1 - this.tableau.network.negativeSlope);
+    let left = descent / this.tableau.bends[this.tableau.firstOuter];
     for (let count = listed; count > 0; ) {
       const middle = kinks[count >> 1];
       const split = distances[middle];
@@ -119,8 +119,8 @@ export class RatioTest {
     }
   }
 
-  private margin(hinge: number): number {
-    return this.perturbation * this.scales.reach[hinge] * this.farthest;
+  private margin(breakpoint: number): number {
+    return this.perturbation * this.scales.reach[breakpoint] * this.farthest;
   }
 
   private isTie(rates: Float64Array): boolean {
@@ -133,17 +133,17 @@ export class RatioTest {
   }
 
   /**
-   * Gives every free hinge that is at its end a small random room, so that each pivot makes progress and none can
+   * Gives every free breakpoint that is at its end a small random slack, so that each pivot makes progress and none can
    * cycle. That changes only biases and bounds, on which the optimality of the multipliers does not depend.
    */
   private perturb(): void {
-    const { roomUp, roomDown, edgeOf } = this.tableau;
+    const { slackUp, slackDown, edgeOf } = this.tableau;
     this.random ??= new Random(0);
     for (let h = 0; h < edgeOf.length; h++) {
       if (edgeOf[h] >= 0) continue;
       const margin = this.margin(h);
-      if (roomUp[h] < margin / 100) roomUp[h] = margin * (1 + this.random.uniform());
-      if (roomDown[h] < margin / 100) roomDown[h] = margin * (1 + this.random.uniform());
+      if (slackUp[h] < margin / 100) slackUp[h] = margin * (1 + this.random.uniform());
+      if (slackDown[h] < margin / 100) slackDown[h] = margin * (1 + this.random.uniform());
     }
   }
 }

@@ -1,106 +1,61 @@
-/**
- * What the methods for minimising a convex function over a polytope share: the best point, the bound and the limits.
- */
-import type { StopReason } from "../../../common/limits.js";
-import { dot, sizeDot } from "../../linalg/block.js";
-import type { Polytope } from "../polytope.js";
+import { Budget } from "../../../common/budget.js";
+import { Incumbent } from "../../../common/incumbent.js";
+import { sizeDot } from "../../linalg/block.js";
+import { type Cut, VALUE_ROUNDING } from "../cut.js";
+import type { NetworkScales } from "../evaluator/scales.js";
+import { type Polytope, rowTolerance } from "../polytope.js";
+import type { Minimum, SearchOptions } from "../types.js";
+import { boundOver, type StrictnessTest } from "./bound.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 
-/** The rounding in a value, as a share of the terms that make it up. */
-export const VALUE_ROUNDING = 1e-15;
-/** A reduced slope below this share of its terms is what rounding leaves of zero, after a linear solve. */
-export const SLOPE_ROUNDING = 2e-13;
 /** A row's multiplier is suspect if its effect is below this share of the function's change. */
 const DUAL_ROUNDING = 1e-14;
-const REPORT_EVERY_MS = 100;
+/** A gap within this many roundings cannot be told from none. */
+const ROUNDINGS = 4;
+/**
+ * Rounding excuses a gap only up to a share of the value: a small one while a more precise method is left to try, and
+ * a larger one at the last. Beyond that, float64 cannot settle the problem.
+ */
+const FIRST_EXCUSE = 1e-9;
+const LAST_EXCUSE = 1e-6;
 
-/** A plane under a convex function: f(y) ≥ value − drop + slope·(y − point) for every y, where value = f(point). */
-export interface Cut {
-  point: Float64Array;
-  value: number;
-  drop: number;
-  slope: Float64Array;
-  /** The sum of the sizes of the terms in `value`, and in each entry of `slope`: the scale of their rounding. */
-  valueTerms: number;
-  slopeTerms: Float64Array;
-}
-
-/** The natural size of a problem, which frees the tolerances from the caller's units. */
-export interface Scale {
-  /** A typical move of each input: 0 if it is fixed. */
-  steps: Float64Array;
-  /** The most that one input's step can change the function. */
-  change: number;
-}
-
-/** A convex function. The cut touches it at `y`, and may be overwritten by the next call. */
-export interface ConvexFunction {
-  cutAt(y: Float64Array): Cut;
-  /** The same, or nothing if the value is above `ceiling`, which saves the work of the slope. */
-  cutBelow(y: Float64Array, ceiling: number): Cut | undefined;
-}
-
-/** How far a minimisation has come. */
-export interface MinimizeProgress {
-  /** Pivots, Newton steps and cutting planes so far. */
-  iterations: number;
-  /** The objective at the current point. */
-  value: number;
-  /** The best proven bound so far. */
-  lowerBound: number;
-}
-
-/** The result of a minimisation. */
-export interface Minimum {
-  /** `"optimal"` only if `value − lowerBound` is within the tolerance. */
-  status: "optimal" | "infeasible" | "unbounded" | StopReason;
-  /** The best point found. It is in the domain, unless `value` is Infinity. */
-  y: Float64Array;
-  /** The objective at `y`; Infinity if no point of the domain was found, and −Infinity if there is no minimum. */
-  value: number;
-  /** No point of the domain has a smaller objective. */
-  lowerBound: number;
-  /** Pivots, Newton steps and cutting planes, in all. */
-  iterations: number;
-  /** If unbounded: a direction from `y` that stays in the domain, along which the objective falls for ever. */
-  ray?: Float64Array;
-}
-
-/** The default of `tolerance`. */
-export const DEFAULT_TOLERANCE = 1e-9;
-
-export interface Limits {
-  tolerance: number;
-  timeLimitMs: number;
-  iterationLimit?: number;
-  onProgress?: (progress: MinimizeProgress) => void;
-}
-
-/** One minimisation in progress. The methods offer it points and cuts, and go on while it is open. */
-export class Search {
-  value = INFINITY;
-  lowerBound = -INFINITY;
-  iterations = 0;
-  /** Set by the methods as they measure it. */
-  scale: Scale | undefined;
+/**
+ * One minimisation in progress. The methods offer it points and cuts, and go on while it is open. Its values leave out
+ * the function's `constant`.
+ */
+export class NetworkSearch {
   /** Set once the search is over. */
   status: Minimum["status"] | undefined;
+  /** Whether no more precise method is left to try. */
+  isLastResort = false;
+  readonly budget: Budget;
+  private incumbent: Incumbent;
+  private scales: Pick<NetworkScales, "steps" | "change"> | undefined;
+  /** The rows' multipliers that gave the bound. */
+  private rowDuals: ArrayLike<number> = [];
   private ray: Float64Array | undefined;
-  /** The rounding in `value`, and what was taken from `lowerBound` for its own. */
-  private rounding = 0;
-  private boundRounding = 0;
-  private readonly deadline: number;
-  private reportAt = 0;
+  /** The value at a method's present point, if it has not been offered. */
+  private present = INFINITY;
 
   constructor(
     readonly domain: Polytope,
-    /** The best point so far. */
-    readonly y: Float64Array,
-    private readonly limits: Limits,
+    readonly options: SearchOptions,
+    private constant = 0,
+    budget?: Budget,
   ) {
-    this.deadline = performance.now() + limits.timeLimitMs;
+    this.incumbent = new Incumbent(new Float64Array(domain.lower.length));
+    this.budget = budget ?? new Budget(options, options.onProgress && (() => this.report()));
+  }
+
+  /** The best point so far, and its value. */
+  get y(): Float64Array {
+    return this.incumbent.point;
+  }
+
+  get value(): number {
+    return this.incumbent.value;
   }
 
   get isOpen(): boolean {
@@ -108,88 +63,137 @@ export class Search {
   }
 
   /**
-   * The gap that counts as closed. Near zero, a value is measured against 1, or the function's change if that is less.
+   * The gap that `tolerance` asks for. It is relative to the value, or to 1 near zero, but never to more than the
+   * function's change, so that no constant can hide what is left to gain.
    */
+  get goal(): number {
+    const size = max(min(abs(this.value), abs(this.value + this.constant)), 1);
+    return this.options.tolerance * min(size, this.scales?.change ?? 0);
+  }
+
+  private get rounding(): number {
+    return ROUNDINGS * max(this.incumbent.valueRounding, this.incumbent.boundRounding);
+  }
+
+  /** The gap that counts as closed. */
   get allowedGap(): number {
-    const size = max(abs(this.value), min(this.scale?.change ?? 0, 1));
-    return this.limits.tolerance * size + 4 * max(this.rounding, min(this.boundRounding, 1000 * this.rounding));
+    const size = max(abs(this.value + this.constant), min(this.scales?.change ?? 0, 1));
+    const excuse = this.isLastResort ? LAST_EXCUSE * max(size, abs(this.value)) : FIRST_EXCUSE * size;
+    return max(this.goal, min(this.rounding, excuse));
+  }
+
+  /** Whether the gap is within the goal, with no excuse. */
+  get isPrecise(): boolean {
+    return this.incumbent.isWithin(this.goal);
+  }
+
+  /** Whether more steps in float64 are of no use: what is left of the gap is rounding, or the bound has crossed. */
+  get isBlurred(): boolean {
+    return this.incumbent.isCrossed || this.incumbent.isWithin(this.rounding);
+  }
+
+  /** A search closes by itself only once it has scales, since a gap means nothing without them. */
+  setScales(scales: Pick<NetworkScales, "steps" | "change">): void {
+    this.scales = scales;
+    this.closeIfSolved();
   }
 
   /** Takes the cut's point if it is in the domain and, to rounding, as good as the best; says whether it did. */
-  offer({ point, value, valueTerms }: Cut): boolean {
+  offer({ point, value, valueTerms }: Pick<Cut, "point" | "value" | "valueTerms">): boolean {
+    const { incumbent } = this;
     const rounding = VALUE_ROUNDING * valueTerms;
-    const isBetter = abs(value) + rounding < INFINITY && value + rounding <= this.value + 2 * this.rounding;
+    const isBetter = abs(value) + rounding < INFINITY && value + rounding <= this.value + 2 * incumbent.valueRounding;
     if (!isBetter || this.domain.violation(point) !== 0) return false;
-    this.y.set(point);
-    this.value = value;
-    this.rounding = rounding;
-    this.closeIfSolved();
+    incumbent.take(point, value, rounding);
+    this.present = INFINITY;
+    if (this.scales) this.closeIfSolved();
     return true;
   }
 
-  /** Raises the lower bound to the least of a cut over the domain, by weak duality with any multipliers of the rows. */
-  prove(cut: Cut, rowDuals: readonly number[] | Float64Array): void {
-    const { domain, scale } = this;
+  /** Raises the lower bound to the least of a cut over the domain, with any multipliers of the rows. */
+  prove(cut: Cut, rowDuals: readonly number[] | Float64Array, isStrict?: StrictnessTest): void {
+    const { domain, scales } = this;
     const proveBy = (duals: ArrayLike<number>): void => {
-      const fall = cut.drop + largestFall(domain, cut, duals);
-      const rounding = VALUE_ROUNDING * (cut.valueTerms + abs(fall));
-      this.raiseBound(cut.value - fall - rounding, rounding);
+      const { computed, rounding } = boundOver(domain, cut, duals, scales?.steps, isStrict);
+      this.raiseBound(computed, rounding, duals);
     };
     proveBy(rowDuals);
-    if (!this.isOpen || scale === undefined) return;
+    if (!this.isOpen || scales === undefined) return;
     // A multiplier that is zero but for rounding can tilt the cut along an input that nothing else bounds.
     const isNoise = (dual: number, r: number): boolean =>
-      abs(dual) * sizeDot(domain.rows[r].normal, scale.steps) < DUAL_ROUNDING * scale.change;
+      abs(dual) * sizeDot(domain.rows[r].normal, scales.steps) < DUAL_ROUNDING * scales.change;
     if (rowDuals.some((dual, r) => dual !== 0 && isNoise(dual, r))) {
       proveBy(rowDuals.map((dual, r) => (isNoise(dual, r) ? 0 : dual)));
     }
   }
 
-  private raiseBound(bound: number, rounding: number): void {
-    if (bound > this.lowerBound && bound < INFINITY) [this.lowerBound, this.boundRounding] = [bound, rounding];
-    this.closeIfSolved();
+  raiseBound(computed: number, rounding: number, rowDuals: ArrayLike<number>): void {
+    if (computed - rounding > this.incumbent.bound && rowDuals.length > 0) this.rowDuals = Array.from(rowDuals);
+    this.incumbent.raiseBound(computed, rounding);
+    if (this.scales) this.closeIfSolved();
   }
 
-  private closeIfSolved(): void {
-    if (this.value < INFINITY && this.value - this.lowerBound <= this.allowedGap) this.status = "optimal";
+  closeIfSolved(allowedGap = this.allowedGap): void {
+    const { incumbent, y } = this;
+    if (incumbent.isCrossed) {
+      // A point that is outside a row by rounding gains that much times the row's multiplier.
+      const gains = this.domain.rows.map(({ normal }, r) => abs(this.rowDuals[r] ?? 0) * rowTolerance(normal, y));
+      incumbent.valueRounding = max(
+        incumbent.valueRounding,
+        gains.reduce((sum, gain) => sum + gain, 0),
+      );
+    }
+    if (incumbent.isWithin(allowedGap)) this.status = "optimal";
+    else if (this.status === "optimal" && incumbent.isCrossed) this.status = undefined;
+  }
+
+  /** Closes a search whose point is a proven minimiser, rounded to float64. `floor` is a size for a value near zero. */
+  closeAtRoundedMinimizer(floor: number): void {
+    this.isLastResort = true;
+    this.closeIfSolved(max(this.allowedGap, LAST_EXCUSE * max(abs(this.value), floor)));
   }
 
   /** Whether the search is still open after a look at the clock. */
   hasTime(): boolean {
-    if (this.isOpen && this.deadline < INFINITY && performance.now() >= this.deadline) this.status = "timeLimit";
+    if (this.isOpen && this.budget.isOutOfTime()) this.status = "timeLimit";
     return this.isOpen;
   }
 
-  /** Counts one more iteration, unless the search is over or a limit ends it now. `value` is for the report. */
-  proceed(value = this.value): boolean {
-    const { iterationLimit = INFINITY, onProgress } = this.limits;
-    if (this.hasTime() && this.iterations >= iterationLimit) this.status = "iterationLimit";
+  /** Counts one more iteration, unless the search is over or a limit ends it now. `value` is for the reports. */
+  proceed(value = INFINITY): boolean {
+    const { budget } = this;
+    this.present = value;
+    if (this.isOpen && budget.isSpent()) this.status = budget.stopReason;
     if (!this.isOpen) return false;
-    if (onProgress !== undefined && performance.now() >= this.reportAt) {
-      this.reportAt = performance.now() + REPORT_EVERY_MS;
-      onProgress({ iterations: this.iterations, value, lowerBound: min(this.lowerBound, value) });
-    }
-    this.iterations++;
+    if (budget.iterations === 0) this.report();
+    budget.countIteration();
     return true;
   }
 
+  private report(): void {
+    const { constant, incumbent, present } = this;
+    // The present value has drift, which must not show as a value below the bound.
+    const value = min(max(present, incumbent.bound), incumbent.value) + constant;
+    this.options.onProgress?.({ iterations: this.budget.iterations, value, lowerBound: incumbent.bound + constant });
+  }
+
+  /** Forgets the value and the bound but not the point, for a more precise method or another `constant`. */
+  restart(constant: number): void {
+    this.incumbent = new Incumbent(this.y);
+    this.constant = constant;
+    this.status = undefined;
+  }
+
   /**
-   * Runs `method` on a second search from `start`, within what is left of the limits, and returns its last point. It
-   * must be for a function that lies under this one by at most a constant, so that its bound and its ray hold here.
+   * Runs `method` on a second search from `start`, on the same budget, and returns its last point. It must be for a
+   * function that lies under this one by at most a constant, so that its bound and its ray hold here.
    */
-  relax(start: Float64Array, method: (search: Search) => void): Float64Array {
-    const { onProgress } = this.limits;
-    const relaxed = new Search(this.domain, start.slice(), {
-      ...this.limits,
-      timeLimitMs: this.deadline - performance.now(),
-      onProgress:
-        onProgress && (({ iterations }) => onProgress({ iterations, value: this.value, lowerBound: this.lowerBound })),
-    });
-    relaxed.iterations = this.iterations;
-    relaxed.reportAt = this.reportAt;
+  relax(start: Float64Array, method: (search: NetworkSearch) => void): Float64Array {
+    const relaxed = new NetworkSearch(this.domain, { tolerance: this.options.tolerance }, this.constant, this.budget);
+    relaxed.y.set(start);
     method(relaxed);
-    this.iterations = relaxed.iterations;
-    this.raiseBound(relaxed.lowerBound, relaxed.boundRounding);
+    const { bound, boundRounding, isCrossed } = relaxed.incumbent;
+    if (!isCrossed) this.raiseBound(bound + boundRounding, boundRounding, relaxed.rowDuals);
     if (relaxed.status === "unbounded") this.endWithRay(relaxed.y, relaxed.ray as Float64Array);
     return relaxed.y;
   }
@@ -202,38 +206,21 @@ export class Search {
   }
 
   result(): Minimum {
-    const { status = "numericalTrouble", y, value, iterations, ray } = this;
+    const { y, ray, constant, incumbent } = this;
+    const { iterations, stopReason } = this.budget;
+    const status = this.status ?? stopReason ?? "numericalTrouble";
     if (status === "unbounded") return { status, y, value: -INFINITY, lowerBound: -INFINITY, iterations, ray };
+    if (status === "infeasible") return { status, y, value: INFINITY, lowerBound: INFINITY, iterations };
+    const value = incumbent.value + constant;
+    const bound = incumbent.bound + constant;
+    // Adding the constant rounds once more.
+    const lowerBound = constant === 0 ? bound : bound - Number.EPSILON * abs(bound);
     return {
-      status,
+      status: status === "optimal" && abs(value) === INFINITY ? "numericalTrouble" : status,
       y,
       value,
-      lowerBound: status === "infeasible" ? INFINITY : min(this.lowerBound, value),
+      lowerBound,
       iterations,
     };
   }
-}
-
-/** An upper bound on slope·(point − y) over the domain: each row and input adds its multiplier times its slack. */
-function largestFall({ lower, upper, rows }: Polytope, cut: Cut, rowDuals: ArrayLike<number>): number {
-  const { point } = cut;
-  const reduced = cut.slope.slice();
-  const terms = cut.slopeTerms.slice();
-  let fall = 0;
-  for (let r = 0; r < rows.length; r++) {
-    const { normal } = rows[r];
-    const dual = rowDuals[r];
-    const bound = dual > 0 ? rows[r].lower : rows[r].upper;
-    if (dual === 0 || abs(bound) === INFINITY) continue;
-    fall += dual * (dot(normal, point) - bound);
-    for (let i = 0; i < point.length; i++) {
-      reduced[i] -= dual * normal[i];
-      terms[i] += abs(dual * normal[i]);
-    }
-  }
-  for (let i = 0; i < point.length; i++) {
-    if (abs(reduced[i]) <= SLOPE_ROUNDING * terms[i]) continue;
-    fall += reduced[i] * (point[i] - (reduced[i] > 0 ? lower[i] : upper[i]));
-  }
-  return fall;
 }

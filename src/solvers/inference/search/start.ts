@@ -1,5 +1,5 @@
-import type { Polytope } from "../polytope.js";
-import { type ConvexFunction, type Limits, Search } from "./search.js";
+import type { ConvexFunction } from "../cut.js";
+import type { NetworkSearch } from "./search.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 
@@ -11,32 +11,36 @@ const MAX_VERTICES = 4;
  * slope favours, for as long as that is an improvement. A vertex that its own slope favours is optimal, so a confident
  * classifier needs nothing more.
  */
-function tryVertices(f: ConvexFunction, search: Search, start: Float64Array): void {
+function tryVertices(f: ConvexFunction, search: NetworkSearch, start: Float64Array): void {
   if (search.domain.violation(start) > 0) return;
   for (let visited = 0, point = start; visited <= MAX_VERTICES && search.isOpen; visited++) {
     const cut = f.cutBelow(point, search.value + search.allowedGap);
     const best = cut && search.offer(cut) && search.domain.bestVertex(cut.slope, point);
     if (!best) return;
     search.prove(cut, best.rowDuals);
-    if (best.vertex.every((value, i) => value === point[i])) return;
+    if (best.vertex.every((value, i) => value === point[i])) {
+      search.closeIfSolved();
+      return;
+    }
     point = best.vertex;
   }
 }
 
 /**
- * A search that has a point of the domain with a finite value, or else is over. `warmStart` is overwritten.
+ * Gives a new search a point of the domain with a finite value, or else ends it. `warmStart` is overwritten.
  * The modest guess goes first: another may lie so far out that, with nothing to beat, rounding passes it as optimal.
  */
-export function startSearch(f: ConvexFunction, domain: Polytope, limits: Limits, warmStart?: Float64Array): Search {
+export function startSearch(f: ConvexFunction, search: NetworkSearch, warmStart?: Float64Array): void {
+  const { domain, budget } = search;
   const [modest, centre] = domain.guesses();
-  const search = new Search(domain, modest.slice(), limits);
-  search.status = domain.enter(modest);
-  if (search.isOpen && warmStart !== undefined && domain.enter(warmStart) === undefined) {
+  search.y.set(modest);
+  search.status = domain.enter(modest, budget);
+  if (!search.isOpen) return;
+  if (warmStart !== undefined && domain.enter(warmStart, budget) === undefined) {
     search.offer(f.cutAt(modest));
     tryVertices(f, search, warmStart);
   } else {
     for (const guess of centre ? [modest, centre] : [modest]) tryVertices(f, search, guess);
   }
-  if (search.value === INFINITY) search.status ??= "numericalTrouble";
-  return search;
+  if (search.value === INFINITY) search.status = "numericalTrouble";
 }
