@@ -1,15 +1,11 @@
 /** The rows that a two-layer network is fitted to. They are written out a batch at a time, never all held at once. */
-
-import { mul, softplus, square, sub } from "../../autodiff/elementwise.js";
-import { sum } from "../../autodiff/reductions.js";
+import { withShape } from "../../autodiff/views.js";
 import type { Task } from "../../common/task.js";
 import { rowsPerSlice } from "../../solvers/linalg/slices.js";
-import type { LossName } from "../../solvers/proximal/losses/losses.js";
+import { type AnyLossName, LOSSES } from "../../solvers/proximal/loss-table.js";
 import { SampleMerger, type Samples } from "../../solvers/proximal/samples.js";
-import { allocate, scoped } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
-
-const { min } = Math;
+import { forEachChunk, writeRows } from "../data/rows.js";
 
 /** Inputs in the network's own units. */
 export interface Rows {
@@ -21,12 +17,16 @@ export interface Rows {
 }
 
 export interface Dataset extends Rows {
-  /** The number of observations. A row stands for several if equal ones were merged. */
+  /** The sum of the `multiplicities`. It is above `count` only where equal rows with targets of 0 and 1 were merged. */
   readonly observations: number;
-  /** The mean target of a row's observations. */
+  /** The mean target of a row's observations, or its class. */
   target(row: number): number;
-  /** The number of a row's observations, if that is not always 1. */
+  /** How many observations each row counts as, if that is not always 1. */
   readonly multiplicities?: Float64Array;
+  /** The number of classes, under the softmax loss. */
+  readonly classes?: number;
+  /** Whether neighbouring rows are alike, as overlapping windows are, and so must be held out together. */
+  readonly ordered?: boolean;
 }
 
 export interface Batch {
@@ -36,43 +36,44 @@ export interface Batch {
   shares: Tensor;
 }
 
-/** Some rows as a matrix whose last column is all ones, from `allocate`. */
+/** Some rows as a matrix whose last column is all ones. */
 export function inputsOf(source: Rows, rows: Int32Array): Tensor {
   const { width } = source;
-  const X = allocate([rows.length, width]);
-  for (let i = 0; i < rows.length; i++) {
-    source.write(rows[i], X.data, i * width);
-    X.data[(i + 1) * width - 1] = 1;
-  }
-  return X;
+  return writeRows(rows, width, (row, out, start) => {
+    source.write(row, out, start);
+    out[start + width - 1] = 1;
+  });
+}
+
+function mapRows(rows: Int32Array, entry: (row: number) => number): Tensor {
+  const column = writeRows(rows, 1, (row, out, start) => {
+    out[start] = entry(row);
+  });
+  return withShape(column, [rows.length]);
 }
 
 /** Some rows, each with `factor` times its weight, or times 1 if there are no `weights`. */
 export function batchOf(dataset: Dataset, rows: Int32Array, factor: number, weights?: Float64Array): Batch {
-  const targets = allocate([rows.length]);
-  const shares = allocate([rows.length]);
-  for (let i = 0; i < rows.length; i++) {
-    targets.data[i] = dataset.target(rows[i]);
-    shares.data[i] = weights ? factor * weights[rows[i]] : factor;
-  }
+  const targets = mapRows(rows, (row) => dataset.target(row));
+  const shares = mapRows(rows, (row) => (weights ? factor * weights[row] : factor));
   return { X: inputsOf(dataset, rows), targets, shares };
 }
 
-/** The weighted loss of `outputs` on a batch, in ops. */
-export function batchLoss(loss: LossName, outputs: Tensor, { targets, shares }: Batch): Tensor {
-  if (loss === "squared") return mul(0.5, sum(mul(shares, square(sub(outputs, targets)))));
-  return sum(mul(shares, sub(softplus(outputs), mul(targets, outputs))));
+/** The dataset with each input multiplied by its factor, with no copy. */
+export function withColumnFactors(dataset: Dataset, factors: Float64Array | undefined): Dataset {
+  if (factors === undefined) return dataset;
+  return {
+    ...dataset,
+    write(row, out, start) {
+      dataset.write(row, out, start);
+      for (let j = 0; j < factors.length; j++) out[start + j] *= factors[j];
+    },
+  };
 }
 
-/** Visits the rows in order, in runs that a network of `units` takes through the cache. Each visit has a scope. */
-export function* forEachRun({ count, width }: Rows, units: number, visit: (rows: Int32Array) => void): Task<void> {
-  const indices = new Int32Array(min(count, Math.ceil(2 ** 15 / (units + width)) + 15));
-  for (let first = 0; first < count; first += indices.length) {
-    const rows = indices.subarray(0, min(indices.length, count - first));
-    for (let i = 0; i < rows.length; i++) rows[i] = first + i;
-    scoped(() => visit(rows));
-    yield;
-  }
+/** Visits the rows in order, in runs that a network of `units` takes through the cache. */
+export function forEachRun({ count, width }: Rows, units: number, visit: (rows: Int32Array) => void): Task<void> {
+  return forEachChunk(count, visit, Math.ceil(2 ** 15 / (units + width)) + 63);
 }
 
 /** The sum of `term` over batches whose shares come to 1 in all. */
@@ -85,9 +86,9 @@ export function* average(dataset: Dataset, units: number, term: (batch: Batch) =
 }
 
 /** All the rows at once, with equal ones merged, for the proximal solver. */
-export function* samplesOf(dataset: Dataset): Task<Samples> {
+export function* samplesOf(dataset: Dataset, loss: AnyLossName): Task<Samples> {
   const { count, width, multiplicities } = dataset;
-  const merger = new SampleMerger(count, width);
+  const merger = new SampleMerger(count, width, LOSSES[loss].mergesRows);
   const slice = rowsPerSlice(16 * width);
   merger.row[width - 1] = 1;
   for (let row = 0; row < count; row++) {

@@ -1,41 +1,28 @@
-/** The fit that `ConvexReluNet` and `ConvexAutoregressive` share: choose gates, then solve the convex program on them. */
+/** The fit that all models of two-layer networks share: choose β, choose gates, then solve the convex program on them. */
 import * as v from "valibot";
+import { checkCount } from "../../common/errors.js";
 import { nonNegativeNumber, wholeNumber } from "../../common/options.js";
 import { Random } from "../../common/random.js";
 import type { Task } from "../../common/task.js";
-import { addScaledAt, dot } from "../../solvers/linalg/vectors.js";
+import { dot, norm } from "../../solvers/linalg/vectors.js";
 import { mostGates } from "../../solvers/proximal/gated-program.js";
-import type { LossName } from "../../solvers/proximal/losses/losses.js";
+import { type AnyLossName, LOSSES } from "../../solvers/proximal/loss-table.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
 import type { FitProgress } from "../model.js";
-import { checkFullPasses, type Outcome, type Start, solveConvexStage } from "./convex-stage.js";
-import { average, batchLoss, type Dataset } from "./dataset.js";
-import { defaultBeta } from "./default-beta.js";
-import { descend, objectiveOf, weightDecay } from "./descent.js";
-import { between, type Job } from "./job.js";
-import {
-  type GatedUnits,
-  type Network,
-  type Neurons,
-  neuronsOf,
-  outputs,
-  rowOf,
-  stack,
-  type Term,
-  termsOf,
-  unitsOf,
-} from "./network.js";
-import type { ConvexReluSettings } from "./options.js";
-import { refine, withSeedlings } from "./refine.js";
+import { between } from "../training/progress.js";
+import { average, type Dataset, withColumnFactors } from "./dataset.js";
+import { DESCENT, defaultGates, NEURONS, PROGRESS } from "./defaults.js";
+import { type GatedUnits, type Network, type Neurons, outputs, reweighted, unitsOf, writeOutputs } from "./network.js";
+import type { FitSettings } from "./options.js";
+import type { Context } from "./stages/context.js";
+import { checkFullPasses, isSmallProgram, type Outcome, solveConvexStage } from "./stages/convex.js";
+import { descend, objectiveOf, relaxedForm } from "./stages/descent.js";
+import { type Start, startFromNeurons, startFromUnits } from "./stages/gates.js";
+import { constantNetwork, emptyNetwork, listNeurons, newNeurons, withNeurons } from "./stages/neurons.js";
+import { refine } from "./stages/refine.js";
+import { type Choice, tune } from "./stages/tune.js";
 
-/** On wide data the exact form takes fewer by default: a quarter of what its cones have room for. */
-const DEFAULT_GATES = 100;
-const NONCONVEX_LEARNING_RATE = 0.03;
-/** The default ρ over β. */
-const RHO_FACTOR = 10;
-/** The share of the progress that the choice of β stands for, and the share of the rest that refinement does. */
-const PILOT_SHARE = 0.1;
-const REFINEMENT_SHARE = 0.7;
+const { max, min } = Math;
 
 /** How a fit ended. The objective is that of the standardised data, and the bound holds for the fit's own gates. */
 export interface ConvexReluReport {
@@ -47,14 +34,20 @@ export interface ConvexReluReport {
   lowerBound: number;
   /** The number of neurons that `toNetwork` returns, or of gates in use in the relaxed and hinge forms. */
   neurons: number;
-  /** The strength of the penalty, as given or as chosen by default. */
+  /** The strength of the penalty, as given or as chosen on held-out rows. */
   beta: number;
+  /** The factor on each standardised column, if any were given or chosen. A small one marks a column of little use. */
+  columnWeights?: number[];
 }
 
 export interface Fitted {
+  /** It reads the dataset's own inputs: the column weights are part of it. */
   network: Network;
   report: ConvexReluReport;
 }
+
+/** The score of a network on the validation data. */
+export type Validate = (network: Network) => Task<number>;
 
 export function storedReport(): v.GenericSchema {
   return v.strictObject({
@@ -63,103 +56,139 @@ export function storedReport(): v.GenericSchema {
     lowerBound: nonNegativeNumber(),
     neurons: wholeNumber(0),
     beta: nonNegativeNumber(),
+    columnWeights: v.optional(v.array(nonNegativeNumber())),
   });
+}
+
+/** `objective − lowerBound`, relative to the objective. */
+export function gapOf({ objective, lowerBound }: Pick<Outcome, "objective" | "lowerBound">): number {
+  return objective > 0 ? 1 - lowerBound / objective : 0;
 }
 
 export function meanSquaredError(network: Network, dataset: Dataset): Task<number> {
-  return average(
-    dataset,
-    unitsOf(network),
-    (batch) => 2 * batchLoss("squared", outputs(network, batch.X), batch).item(),
+  return average(dataset, unitsOf(network), ({ X, targets, shares }) =>
+    dot(shares.data, LOSSES.squared.squaredResiduals(outputs(network, X).data, targets.data)),
   );
 }
 
-/** Accuracy under the logistic loss. Under the squared loss R², with a variance of 1 for constant targets. */
-function* score(loss: LossName, network: Network, dataset: Dataset): Task<number> {
-  if (loss === "logistic") {
-    return yield* average(dataset, unitsOf(network), ({ X, targets, shares }) => {
-      const hits = outputs(network, X).data.map((logit, i) => (logit > 0 ? targets.data[i] : 1 - targets.data[i]));
-      return dot(shares.data, hits);
-    });
+/** The loss's own score: R² or accuracy. */
+function* score(loss: AnyLossName, network: Network, dataset: Dataset): Task<number> {
+  const { count, classes = 1, multiplicities } = dataset;
+  const results = new Float64Array(count * classes);
+  yield* writeOutputs(network, dataset, results);
+  const targets = new Float64Array(count).map((_, row) => dataset.target(row));
+  return LOSSES[loss].score(results, targets, multiplicities);
+}
+
+/** On wide data the exact form takes fewer gates by default: a quarter of what its cones have room for. */
+function gatesFor({ gates, form }: FitSettings, { count, width, classes = 1 }: Dataset): number {
+  const affordable = form === "exact" ? max(mostGates(count, width, form) >> 2, 1) : Number.POSITIVE_INFINITY;
+  return gates ?? min(defaultGates(count, classes), affordable);
+}
+
+/** The exact form, unless the data is too large for it or the options ask for mini-batches. */
+export function defaultForm({ gates, solver }: Pick<FitSettings, "gates" | "solver">, dataset: Dataset): ConvexForm {
+  const count = gates ?? defaultGates(dataset.count, dataset.classes ?? 1);
+  return solver !== "minibatch" && isSmallProgram(dataset, count, "exact") ? "exact" : "relaxed";
+}
+
+/** An earlier network, with a linear term if and only if `bare` has one. */
+function likewise({ linear, ...units }: Network, bare: Neurons): Network {
+  if (bare.linear === undefined) return units;
+  return { ...units, linear: linear ?? bare.linear };
+}
+
+/** Whether the gated units have a relaxed objective that is no higher than the network's. */
+function* beats(context: Context, units: GatedUnits, network: Neurons): Task<boolean> {
+  const { fixed, weights } = startFromUnits("relaxed", units);
+  return (yield* objectiveOf(context, weights, relaxedForm(fixed))) <= (yield* objectiveOf(context, network));
+}
+
+/** Refined neurons if there are any, and otherwise gates that are drawn at random. */
+function* chooseGates(
+  context: Context,
+  form: ConvexForm,
+  pilot: Neurons,
+  previous?: Network,
+): Task<Start, FitProgress> {
+  const { settings, random } = context;
+  // Gates that were fitted to other data stay only if they do better than new ones. Many good ones need no such trial.
+  const gated = previous && "gates" in previous && unitsOf(previous) > 0 ? previous : undefined;
+  const bare = withNeurons(pilot, []);
+  if (gated && 2 * unitsOf(gated) >= settings.gates && (yield* beats(context, gated, bare)))
+    return startFromUnits(form, gated);
+
+  const earlier = previous && "U" in previous ? previous : undefined;
+  let network = earlier ?? bare;
+  if (settings.refine) {
+    const from = earlier ?? withNeurons(pilot, listNeurons(pilot).slice(0, settings.gates));
+    network = yield* refine(context, from, earlier === undefined && settings.beta === undefined);
   }
-  const mean = yield* average(dataset, 0, ({ targets, shares }) => dot(shares.data, targets.data));
-  const variance = yield* average(dataset, 0, ({ targets, shares }) =>
-    dot(
-      shares.data,
-      targets.data.map((target) => (target - mean) ** 2),
-    ),
-  );
-  return 1 - (yield* meanSquaredError(network, dataset)) / (variance > Number.EPSILON ** 2 ? variance : 1);
+  if (gated && (yield* beats(context, gated, network))) return startFromUnits(form, gated);
+  const spare = settings.refine && unitsOf(network) > 0 ? 0 : settings.gates - unitsOf(network);
+  return startFromNeurons(form, network, newNeurons(network, spare, random));
 }
 
-/** A gate for each neuron, whose cone holds it, and then gates with no weights. */
-function startFromTerms(form: ConvexForm, terms: readonly Term[], spare: readonly Term[], width: number): Start {
-  const gates = stack(
-    [...terms, ...spare].map(({ vector }) => vector),
-    width,
-  );
-  const weights = new Float64Array((form === "relaxed" ? 1 : 2) * gates.size);
-  for (const [i, { vector, sign }] of terms.entries()) {
-    if (form === "relaxed") addScaledAt(weights, i * width, sign, vector, 0, width);
-    else weights.set(vector, (sign > 0 ? 0 : gates.size) + i * width);
-  }
-  return { gates, weights };
+function* fitConvex(
+  context: Context,
+  form: ConvexForm,
+  pilot: Neurons,
+  previous?: Network,
+): Task<Outcome, FitProgress> {
+  const share = context.settings.refine ? PROGRESS.refinement : 0;
+  const start = yield* between(0, share, chooseGates(context, form, pilot, previous));
+  return yield* between(share, 1, solveConvexStage(context, form, start));
 }
 
-/** The same gates. Weights that point against their gate become its wᵢ. */
-function startFromUnits(form: ConvexForm, { gates, weights }: GatedUnits): Start {
-  const [count, width] = gates.shape;
-  const terms = Array.from({ length: count }, (_, i) => {
-    const sign = dot(rowOf(gates, i), rowOf(weights, i)) < 0 ? -1 : 1;
-    return { vector: rowOf(weights, i).map((weight) => sign * weight), sign };
-  });
-  return { ...startFromTerms(form, terms, [], width), gates };
+function* fitNonconvex(context: Context, start: Neurons): Task<Outcome, FitProgress> {
+  const alive = listNeurons(start).filter(({ vector }) => norm(vector) > NEURONS.deadShare);
+  const neurons = [...alive, ...newNeurons(start, context.settings.gates - alive.length, context.random)];
+  const network = yield* descend(context, withNeurons(start, neurons), { learningRate: DESCENT.nonconvexRate });
+  return { status: "iterationLimit", objective: yield* objectiveOf(context, network), lowerBound: 0, network };
 }
 
-function* fitConvex(job: Job, form: ConvexForm, previous: Network | undefined): Task<Outcome, FitProgress> {
-  const { dataset, settings } = job;
-  if (previous && "gates" in previous && unitsOf(previous) > 0) {
-    return yield* solveConvexStage(job, form, startFromUnits(form, previous));
-  }
-  const earlier = previous && "U" in previous ? termsOf(previous) : [];
-  const share = settings.refine ? REFINEMENT_SHARE : 0;
-  const terms = settings.refine ? yield* between(0, share, refine(job, earlier)) : earlier;
-  const spare =
-    settings.refine && terms.length > 0 ? [] : withSeedlings(terms, settings.gates, job).slice(terms.length);
-  return yield* between(share, 1, solveConvexStage(job, form, startFromTerms(form, terms, spare, dataset.width)));
-}
-
-function* fitNonconvex(job: Job, previous: Neurons | undefined): Task<Outcome, FitProgress> {
-  const descent = weightDecay(job);
-  const start = previous ?? neuronsOf(withSeedlings([], job.settings.gates, job), job.dataset.width);
-  const network = yield* descend(job, descent, start, { learningRate: NONCONVEX_LEARNING_RATE, length: 1 });
-  return { status: "iterationLimit", objective: yield* objectiveOf(job, descent, network), lowerBound: 0, network };
+/** β and the column weights, as given or as chosen, and a network for them to start from. */
+function* choose(dataset: Dataset, settings: Context["settings"], bare: Neurons): Task<Choice, FitProgress> {
+  const given = settings.columnWeights && Float64Array.from(settings.columnWeights);
+  if (given) checkCount("options.columnWeights", given.length, dataset.width - 1, "value");
+  if (settings.beta !== undefined) return { beta: settings.beta, columnWeights: given, network: bare };
+  return { columnWeights: given, ...(yield* tune(withColumnFactors(dataset, given), settings, bare)) };
 }
 
 export function* fitNetwork(
-  options: ConvexReluSettings,
-  dataset: Dataset,
-  validation: Dataset | undefined,
+  options: FitSettings,
+  rows: Dataset,
+  validation: Dataset | Validate | undefined,
   previous: Network | undefined,
 ): Task<Fitted, FitProgress> {
-  const { loss, form } = options;
-  const affordable = form === "exact" ? mostGates(dataset.count, dataset.width, form) >> 2 : DEFAULT_GATES;
-  const settings = { ...options, gates: options.gates ?? Math.min(DEFAULT_GATES, Math.max(affordable, 1)) };
-  if (form === "exact" || (form !== "nonconvex" && settings.solver === "proximal"))
-    checkFullPasses(dataset, settings.gates, form);
-  const share = settings.beta === undefined ? PILOT_SHARE : 0;
-  const beta = settings.beta ?? (yield* between(0, share, defaultBeta(dataset, settings)));
-  const rho = settings.rho ?? RHO_FACTOR * beta;
-  const validate = validation && ((network: Network) => score(loss, network, validation));
-  const job = { dataset, settings, loss, beta, rho, validate, random: new Random(settings.seed) };
+  const { loss, form, linear = options.beta === undefined } = options;
+  const settings = { ...options, gates: gatesFor(options, rows) };
+  if (form === "exact" || (form !== "nonconvex" && settings.solver === "proximal")) {
+    checkFullPasses(rows, settings.gates, form);
+  }
+  const bare = linear ? yield* constantNetwork(rows, loss) : emptyNetwork(rows);
+  const share = settings.beta === undefined ? PROGRESS.tuning : 0;
+  const { beta, columnWeights, network: pilot } = yield* between(0, share, choose(rows, settings, bare));
+
+  const scoreOf = typeof validation === "object" ? (network: Network) => score(loss, network, validation) : validation;
+  const validate = scoreOf && ((network: Network) => scoreOf(reweighted(network, columnWeights)));
+  const dataset = withColumnFactors(rows, columnWeights);
+  const context = { dataset, settings, beta, validate, random: new Random(settings.seed) };
+  const earlier = previous && reweighted(likewise(previous, bare), undefined, columnWeights);
   const fitting =
-    form === "nonconvex" ? fitNonconvex(job, previous as Neurons | undefined) : fitConvex(job, form, previous);
+    form === "nonconvex"
+      ? fitNonconvex(context, (earlier as Neurons) ?? bare)
+      : fitConvex(context, form, pilot, earlier);
   const { status, objective, lowerBound, network } = yield* between(share, 1, fitting);
   yield {
     fraction: 1,
     loss: objective,
-    ...(form !== "nonconvex" && { gap: objective > 0 ? 1 - lowerBound / objective : 0 }),
+    ...(form !== "nonconvex" && { gap: gapOf({ objective, lowerBound }) }),
     ...(validate && { validation: yield* validate(network) }),
   };
-  return { network, report: { status, objective, lowerBound, neurons: unitsOf(network), beta } };
+  const chosen = { beta, ...(columnWeights && { columnWeights: Array.from(columnWeights) }) };
+  return {
+    network: reweighted(network, columnWeights),
+    report: { status, objective, lowerBound, neurons: unitsOf(network), ...chosen },
+  };
 }

@@ -1,17 +1,16 @@
 import * as v from "valibot";
-import { checkNotEmpty } from "../../common/errors.js";
-import { readOptions } from "../../common/options.js";
+import { readOptions, wholeNumber } from "../../common/options.js";
 import { runTask, type Task } from "../../common/task.js";
-import { readTargets } from "../../solvers/proximal/problem.js";
-import { type Matrix, readLargeTable, readTable, type Table, type Vector } from "../../tensor/arguments.js";
-import { Tensor } from "../../tensor/tensor.js";
-import { type Scaling, standardScaling } from "../data/standardize.js";
-import { columnStatistics } from "../data/statistics.js";
+import { LOSSES, readTargets } from "../../solvers/proximal/loss-table.js";
+import { type Matrix, readTable, type Vector } from "../../tensor/arguments.js";
+import { readExamples, type SampleWeights, sampleWeightEntries, withoutStrayTargets } from "../data/examples.js";
+import { asColumn } from "../data/rows.js";
+import { inputScaling, type Scaling, scaledTable, standardScaling } from "../data/standardize.js";
+import { columnStatistics, inputStatistics } from "../data/statistics.js";
 import { type FitProgress, type FitRequest, Model, type ModelKind } from "../model.js";
 import { dependent, storedScaling } from "../state-schemas.js";
-import type { Dataset, Rows } from "./dataset.js";
-import { type ConvexReluReport, type Fitted, fitNetwork, storedReport } from "./fit.js";
-import { storedNetwork, writeOutputs } from "./network.js";
+import { fitNetwork, storedReport } from "./fit.js";
+import { storedNetwork } from "./network.js";
 import {
   type ConvexReluOptions,
   type ConvexReluSettings,
@@ -19,10 +18,17 @@ import {
   convexReluEntries,
   isGatedForm,
 } from "./options.js";
-import { checkFinite, meanOf, type ReluNetwork, reluNetworkOf, reportOf, unscaled } from "./units.js";
+import {
+  type ConvexReluTableReport,
+  datasetOf,
+  keptScaling,
+  outputsOn,
+  type TableState,
+  tableReport,
+} from "./table.js";
+import { checkFinite, type ReluNetwork, reluNetworkOf, reportOf, unscaled } from "./units.js";
 
-interface State extends Fitted {
-  inputScaling: Scaling;
+interface State extends TableState {
   targetScaling: Scaling;
 }
 
@@ -38,43 +44,36 @@ const KIND: ModelKind<ConvexReluSettings> = {
         targetScaling: storedScaling(1),
         network: storedNetwork(isGatedForm(form), inputScaling.center.length + 1),
         report: storedReport(),
+        strayRows: v.optional(v.array(wholeNumber(0))),
       }),
     ),
 };
 
-function rowsOf(table: Table, { center, scale }: Scaling): Rows {
-  return {
-    count: table.rows,
-    width: center.length + 1,
-    write(row, out, start) {
-      table.copyRow(row, out, start);
-      for (let j = 0; j < center.length; j++) out[start + j] = (out[start + j] - center[j]) / scale[j];
-    },
-  };
-}
-
 /**
  * A two-layer ReLU network for a table, fitted through its convex program. It standardises the columns and adds a bias,
- * so raw data works. Its validation score is R² under the squared loss, and accuracy under the logistic loss.
+ * so raw data works, and it chooses its penalty on held-out rows. Its validation score is R² under the squared loss, and
+ * accuracy under the logistic loss.
  */
-export class ConvexReluNet extends Model<ConvexReluSettings, State, Data> {
+export class ConvexReluNet extends Model<ConvexReluSettings, State, Data, SampleWeights> {
   constructor(options?: ConvexReluOptions) {
-    super(KIND, checkSettings(readOptions(v.strictObject(convexReluEntries("squared", "exact")), options)));
+    const settings = checkSettings(readOptions(v.strictObject(convexReluEntries("squared", "exact")), options));
+    super({ ...KIND, fitOptions: sampleWeightEntries() }, settings);
   }
 
-  /** How the fit ended. */
-  get report(): ConvexReluReport {
+  /** How the fit ended, and what it chose. */
+  get report(): ConvexReluTableReport {
     const state = this.fitted("report");
-    return reportOf(state, state.targetScaling);
+    return tableReport(reportOf(state, state.targetScaling), state, this.options.form);
   }
 
   /** One value a row, or under the logistic loss the probability of a 1. */
   predict(X: Matrix): Float64Array {
     const { network, inputScaling, targetScaling } = this.fitted("predict");
     const table = readTable(X, "X", { columns: inputScaling.center.length });
-    const outputs = new Float64Array(table.rows);
-    runTask(writeOutputs(network, rowsOf(table, inputScaling), outputs));
-    return checkFinite(outputs.map(meanOf(this.options.loss, targetScaling)), "X");
+    const outputs = runTask(outputsOn(network, scaledTable(table, inputScaling)));
+    const [center, scale] = [targetScaling.center[0], targetScaling.scale[0]];
+    for (let i = 0; i < outputs.length; i++) outputs[i] = center + scale * outputs[i];
+    return checkFinite(LOSSES[this.options.loss].toMeans(outputs, table.rows), "X");
   }
 
   /** The fitted ReLU network, in the caller's units. The relaxed and hinge forms have none. */
@@ -83,38 +82,32 @@ export class ConvexReluNet extends Model<ConvexReluSettings, State, Data> {
     return reluNetworkOf(state, this.options.form, state.inputScaling, state.targetScaling);
   }
 
-  protected *train({ data, validation, previous }: FitRequest<State, Data, unknown>): Task<State, FitProgress> {
-    const training = yield* this.read(data, "X", "y", previous?.inputScaling.center.length);
-    const { columns, rows } = training.table;
-    const heldOut = validation && (yield* this.read(validation, "validation[0]", "validation[1]", columns));
-    const inputScaling = previous?.inputScaling ?? standardScaling(yield* columnStatistics(training.table));
-    let targetScaling = previous?.targetScaling ?? unscaled();
-    if (previous === undefined && this.options.loss === "squared") {
-      const column = yield* readLargeTable(new Tensor(training.targets, [rows, 1]), "y");
-      targetScaling = standardScaling(yield* columnStatistics(column));
-    }
-    const datasetOf = ({ table, targets }: typeof training): Dataset => ({
-      ...rowsOf(table, inputScaling),
-      observations: table.rows,
-      target: (row) => (targets[row] - targetScaling.center[0]) / targetScaling.scale[0],
-    });
-    const fitted = yield* fitNetwork(
-      this.options,
-      datasetOf(training),
-      heldOut && datasetOf(heldOut),
-      previous?.network,
-    );
-    return { inputScaling, targetScaling, ...fitted };
-  }
+  protected *train(request: FitRequest<State, Data, SampleWeights>): Task<State, FitProgress> {
+    const { previous } = request;
+    const { loss } = this.options;
+    const { hasUnits } = LOSSES[loss];
+    const reader = { name: "y", read: (y: unknown, name: string, rows: number) => readTargets(y, name, rows, loss) };
+    const { training, validation } = yield* readExamples(request, reader, previous?.inputScaling.center.length);
+    const { examples, strayRows } = hasUnits
+      ? yield* withoutStrayTargets(training)
+      : { examples: training, strayRows: [] };
 
-  private *read(
-    [X, y]: Data,
-    xName: string,
-    yName: string,
-    columns?: number,
-  ): Task<{ table: Table; targets: Float64Array }> {
-    const table = yield* readLargeTable(X, xName, { columns });
-    checkNotEmpty(xName, table.rows, table.columns);
-    return { table, targets: readTargets(y, yName, table.rows, this.options.loss) };
+    const ofInputs = yield* inputStatistics(examples.table, examples.sampleWeights);
+    const ofTargets = yield* columnStatistics(asColumn(examples.targets), examples.sampleWeights);
+    const fresh = [inputScaling(ofInputs), hasUnits ? standardScaling(ofTargets) : unscaled()];
+    const keptInputs = keptScaling(previous?.inputScaling, fresh[0], ofInputs);
+    const keptTargets = hasUnits ? keptScaling(previous?.targetScaling, fresh[1], ofTargets) : fresh[1];
+    const isWarm = keptInputs !== undefined && keptTargets !== undefined;
+    const [inputs, target] = isWarm ? [keptInputs, keptTargets] : fresh;
+
+    const scaled = (rows: typeof examples) =>
+      datasetOf(
+        scaledTable(rows.table, inputs),
+        rows,
+        (row) => (rows.targets[row] - target.center[0]) / target.scale[0],
+      );
+    const earlier = isWarm ? previous?.network : undefined;
+    const fitted = yield* fitNetwork(this.options, scaled(examples), validation && scaled(validation), earlier);
+    return { inputScaling: inputs, targetScaling: target, ...fitted, strayRows };
   }
 }

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { solverOptionEntries } from "../../common/limits.js";
 import { nonNegativeNumber, wholeNumber } from "../../common/options.js";
-import type { LossName } from "../../solvers/proximal/losses/losses.js";
-import { DEFAULT_TOLERANCE, lossOption } from "../../solvers/proximal/problem.js";
+import { type AnyLossName, type LossName, lossOption } from "../../solvers/proximal/loss-table.js";
+import { DEFAULT_TOLERANCE } from "../../solvers/proximal/problem.js";
 import type { ConvexForm } from "../../solvers/proximal/types.js";
 import { type TrainingOptions, trainingOptionEntries } from "../training/loop.js";
 
@@ -15,8 +15,15 @@ export interface ConvexReluOptions extends TrainingOptions {
   loss?: LossName;
   /** Default: `"exact"` for `ConvexReluNet` and `"relaxed"` for `ConvexAutoregressive`. */
   form?: NetworkForm;
-  /** The strength of the penalty, on standardised data. Default: one that suits the data's size and noise. */
+  /** The strength of the penalty, on standardised data. Default: the one that does best on held-out rows. */
   beta?: number;
+  /** Whether a lightly penalised linear term and a free intercept stand beside the neurons. Default: unless `beta` is given. */
+  linear?: boolean;
+  /**
+   * A factor of at least 0 on each standardised column: the smaller it is, the more the column's weights cost. Default:
+   * chosen along with `beta`, and all 1 if that is given.
+   */
+  columnWeights?: readonly number[];
   /** The hinge form's price of violating the cones. Default: 10 times `beta`. */
   rho?: number;
   /** The most gates, or the number of neurons in the non-convex form. Default: 100, or fewer if the cones need it. */
@@ -38,16 +45,27 @@ type Defaulted = "loss" | "form" | "refine" | "solver" | "tolerance" | "timeLimi
 /** The options, with every default that does not depend on the data. */
 export type ConvexReluSettings = ConvexReluOptions & Required<Pick<ConvexReluOptions, Defaulted>>;
 
+/** Those of any fit, the classifier's too. */
+export type FitSettings = Omit<ConvexReluSettings, "loss"> & { loss: AnyLossName };
+
 const MAX_GATES = 10_000;
 
 /** The schemas of `ConvexReluOptions`, to spread into a model's own `v.strictObject`. */
 export function convexReluEntries(loss: LossName, form: NetworkForm) {
+  return { loss: lossOption(loss), form: v.optional(formSchema(), form), ...networkEntries() };
+}
+
+export function formSchema() {
+  return v.picklist(["exact", "relaxed", "hinge", "nonconvex"], '"exact", "relaxed", "hinge" or "nonconvex"');
+}
+
+/** The schemas of all the options but `loss` and `form`. */
+export function networkEntries() {
   const { onProgress: _, ...limits } = solverOptionEntries(DEFAULT_TOLERANCE);
-  const forms = '"exact", "relaxed", "hinge" or "nonconvex"';
   return {
-    loss: lossOption(loss),
-    form: v.optional(v.picklist(["exact", "relaxed", "hinge", "nonconvex"], forms), form),
     beta: v.optional(nonNegativeNumber()),
+    linear: v.optional(v.boolean("true or false")),
+    columnWeights: v.optional(v.array(nonNegativeNumber(), "an array with a factor for each column")),
     rho: v.optional(nonNegativeNumber()),
     gates: v.optional(wholeNumber(1, MAX_GATES)),
     refine: v.optional(v.boolean("true or false"), true),
@@ -63,7 +81,9 @@ export function isGatedForm(form: NetworkForm): boolean {
 }
 
 /** Refuses options that contradict each other. */
-export function checkSettings<Settings extends ConvexReluSettings>(settings: Settings): Settings {
+export function checkSettings<Settings extends Pick<ConvexReluOptions, "form" | "solver">>(
+  settings: Settings,
+): Settings {
   const { form, solver } = settings;
   const refused = form === "exact" ? "minibatch" : form === "nonconvex" ? "proximal" : undefined;
   if (solver === refused) throw new RangeError(`options.solver is "${solver}"; expected "auto" for the ${form} form`);

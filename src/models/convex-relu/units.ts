@@ -1,10 +1,8 @@
 /** Between the caller's units and the standardised ones that a network is fitted in. */
-import { sigmoid } from "../../solvers/proximal/losses/logistic.js";
-import type { LossName } from "../../solvers/proximal/losses/losses.js";
 import type { Tensor } from "../../tensor/tensor.js";
-import type { Scaling } from "../data/standardize.js";
+import { divisorsOf, type Scaling } from "../data/standardize.js";
 import type { ConvexReluReport, Fitted } from "./fit.js";
-import { rowOf, stack } from "./network.js";
+import { type Neurons, rowOf, stack } from "./network.js";
 
 /** The ReLU network `Σ alpha[j]·relu(U[j]·x + bias[j])`. Under the logistic loss its output is a logit. */
 export interface ReluNetwork {
@@ -21,39 +19,50 @@ export function unscaled(): Scaling {
   return { center: Float64Array.of(0), scale: Float64Array.of(1) };
 }
 
-/** The report, counting the neuron that `reluNetworkOf` adds. */
-export function reportOf({ network, report }: Fitted, target: Scaling): ConvexReluReport {
-  return { ...report, neurons: report.neurons + ("U" in network && target.center[0] !== 0 ? 1 : 0) };
+/**
+ * The neurons that stand for the linear term and the targets' centre: relu(w·x) − relu(−w·x) for slopes w that are not
+ * all zero, and last a constant one. They read standardised inputs, and their outputs are in the caller's units.
+ */
+function affineNeurons({ U, linear }: Neurons, target: Scaling): { row: Float64Array; alpha: number }[] {
+  const [last, scale] = [U.shape[1] - 1, target.scale[0]];
+  const slopes = new Float64Array(last + 1).map((_, k) => (linear && k < last ? linear.data[k] : 0));
+  const signs = slopes.some((slope) => slope !== 0) ? [1, -1] : [];
+  const pair = signs.map((sign) => ({ row: slopes.map((slope) => sign * slope), alpha: sign * scale }));
+  const constant = target.center[0] + scale * (linear?.data[last] ?? 0);
+  return constant === 0 ? pair : [...pair, { row: slopes.map((_, k) => Number(k === last)), alpha: constant }];
 }
 
-/** The network in the caller's units. If the target was centred, a last, constant neuron adds the centre back. */
+/** The report, counting the neurons that `reluNetworkOf` adds. */
+export function reportOf({ network, report }: Fitted, target: Scaling): ConvexReluReport {
+  const added = "U" in network ? affineNeurons(network, target).length : 0;
+  return { ...report, neurons: report.neurons + added };
+}
+
+/** A network with one output, in the caller's units. */
 export function reluNetworkOf({ network }: Fitted, form: string, inputs: Scaling, target: Scaling): ReluNetwork {
   if (!("U" in network)) {
     throw new TypeError(
       `toNetwork: the ${form} form predicts through its gates; expected form: "exact" or "nonconvex"`,
     );
   }
-  const columns = inputs.center.length;
-  const neurons = Array.from(network.alpha.data, (alpha, j) => {
-    const row = rowOf(network.U, j);
-    const weights = inputs.scale.map((scale, k) => row[k] / scale);
-    const bias = weights.reduce((sum, weight, k) => sum - weight * inputs.center[k], row[columns]);
-    return { weights, bias, alpha: alpha * target.scale[0] };
+  const divisors = divisorsOf(inputs);
+  const own = Array.from(network.alpha.data, (alpha, j) => ({
+    row: rowOf(network.U, j),
+    alpha: alpha * target.scale[0],
+  }));
+  const neurons = [...own, ...affineNeurons(network, target)].map(({ row, alpha }) => {
+    const weights = divisors.map((divisor, k) => row[k] / divisor);
+    const bias = weights.reduce((sum, weight, k) => sum - weight * inputs.center[k], row[divisors.length]);
+    return { weights, bias, alpha };
   });
-  if (target.center[0] !== 0) neurons.push({ weights: new Float64Array(columns), bias: 1, alpha: target.center[0] });
   return {
     U: stack(
       neurons.map(({ weights }) => weights),
-      columns,
+      divisors.length,
     ),
     bias: Float64Array.from(neurons, ({ bias }) => bias),
     alpha: Float64Array.from(neurons, ({ alpha }) => alpha),
   };
-}
-
-/** The mean that a network's output stands for, in the caller's units. */
-export function meanOf(loss: LossName, { center, scale }: Scaling): (output: number) => number {
-  return loss === "logistic" ? sigmoid : (output) => center[0] + scale[0] * output;
 }
 
 /** `results`, unless one has overflowed because an input in `place` lies absurdly far from the training data. */

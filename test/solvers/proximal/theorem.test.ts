@@ -16,7 +16,7 @@ import {
   transpose,
   valueAndGrad,
 } from "convexnet";
-import { neuronsOf } from "../../../src/models/convex-relu/network.js";
+import { emptyNetwork, withNeurons } from "../../../src/models/convex-relu/stages/neurons.js";
 import { regressionData } from "../../support/regression.js";
 
 const BETA = 0.02;
@@ -53,8 +53,9 @@ test.each(["squared", "logistic"])(
   (loss) => {
     const { X, y } = regressionData(7, 9, 2, loss, 0.8);
     const result = solveConvexRelu({ X, y, loss, beta: BETA, gates: allGates(X) }, { tolerance: 1e-9 });
-    const termsOf = (matrix, sign) => matrix.toArray().map((row) => ({ vector: Float64Array.from(row), sign }));
-    const network = neuronsOf([...termsOf(result.v, 1), ...termsOf(result.w, -1)], 2);
+    const termsOf = (matrix, sign) =>
+      matrix.toArray().map((row) => ({ vector: Float64Array.from(row), direction: Float64Array.of(sign) }));
+    const network = withNeurons(emptyNetwork({ width: 2 }), [...termsOf(result.v, 1), ...termsOf(result.w, -1)]);
     const data = [tensor(X), tensor(y), loss];
     expect(network.alpha.size).toBeGreaterThan(1);
     expect(nonconvexObjective(network, ...data).item() / result.objective).toBeCloseTo(1, 9);

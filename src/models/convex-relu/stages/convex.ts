@@ -1,0 +1,116 @@
+/** The convex program on fixed gates: by the proximal solver, or by mini-batches where full passes cost too much. */
+import { Incumbent } from "../../../common/incumbent.js";
+import { mapProgress, type Task } from "../../../common/task.js";
+import { norm } from "../../../solvers/linalg/vectors.js";
+import { checkProgramSize, mostGates, newtonStepCost, prepareGated } from "../../../solvers/proximal/gated-program.js";
+import type { PreparedProblem } from "../../../solvers/proximal/prepared.js";
+import type { Certificate, ConvexForm } from "../../../solvers/proximal/types.js";
+import type { FitProgress } from "../../model.js";
+import { type Dataset, samplesOf } from "../dataset.js";
+import { CONVEX, DESCENT, LINEAR_FACTOR, RHO_FACTOR } from "../defaults.js";
+import type { Network } from "../network.js";
+import type { Context } from "./context.js";
+import { descend, hingeForm, objectiveOf, relaxedForm } from "./descent.js";
+import { asRelaxed, flatten, networkOf, type Start, unflatten } from "./gates.js";
+
+const { log, max, min, sqrt } = Math;
+
+export interface Outcome extends Pick<Certificate, "status" | "objective" | "lowerBound"> {
+  network: Network;
+}
+
+/** The solver's vectors come to at least as much as 16 more columns. */
+function mostRows(width: number): number {
+  return Math.floor(CONVEX.maxEntries / (width + 16));
+}
+
+/** Refuses data that is too large for full passes, before any work is done. */
+export function checkFullPasses({ count, width }: Dataset, gates: number, form: ConvexForm): void {
+  checkProgramSize(count, width, gates, form);
+  const most = mostRows(width);
+  if (count <= most) return;
+  const advice = 'form: "relaxed" with solver: "auto" takes any number';
+  throw new RangeError(`the data has ${count} rows; expected at most ${most} for the proximal solver (${advice})`);
+}
+
+function canPassInFull({ count, width }: Dataset, gates: number, form: ConvexForm): boolean {
+  return count <= mostRows(width) && gates <= mostGates(count, width, form);
+}
+
+function rhoOf({ settings, beta }: Context): number {
+  return settings.rho ?? RHO_FACTOR * beta;
+}
+
+function* prepare(context: Context, form: ConvexForm, { fixed, weights }: Start): Task<PreparedProblem> {
+  const { loss } = context.settings;
+  const linear = weights.linear && LINEAR_FACTOR;
+  const specification = { loss, form, rho: rhoOf(context), directions: fixed.directions, linear };
+  return prepareGated(yield* samplesOf(context.dataset, loss), fixed.gates, specification);
+}
+
+function* solveInFull(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
+  const { settings, beta, validate } = context;
+  const networkAt = (weights: Float64Array): Network => networkOf(form, unflatten(start, weights));
+  const solving = (yield* prepare(context, form, start)).solveOnce(beta, settings, flatten(start));
+  try {
+    for (let scored: number | undefined; ; ) {
+      const step = solving.next();
+      if (step.done) return { ...step.value, network: networkAt(step.value.weights) };
+      const standing = step.value;
+      const isNew = standing !== undefined && standing.objective !== scored;
+      if (isNew) scored = standing.objective;
+      yield standing && {
+        fraction: min(max(0, log(standing.gap) / log(settings.tolerance) || 0), 1),
+        loss: standing.objective,
+        gap: standing.gap,
+        ...(validate && isNew && { validation: yield* validate(networkAt(standing.weights)) }),
+      };
+    }
+  } finally {
+    solving.return(undefined as never);
+  }
+}
+
+/** The relaxed form's bound from the gradient at a point. It holds for the hinge form too, whose objective is no less. */
+function* relaxedBound(context: Context, point: Start): Task<number> {
+  if (!canPassInFull(context.dataset, point.fixed.gates.shape[0], "relaxed")) return 0;
+  const problem = yield* prepare(context, "relaxed", point);
+  const limits = { tolerance: context.settings.tolerance, iterationLimit: 0 };
+  return (yield* mapProgress(problem.solveOnce(context.beta, limits, flatten(asRelaxed(point))), () => undefined))
+    .lowerBound;
+}
+
+function* solveByBatches(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
+  const { fixed, weights } = start;
+  const formulation = form === "hinge" ? hingeForm(fixed, rhoOf(context)) : relaxedForm(fixed);
+  const learningRate = norm(weights.v.data) > 0 ? DESCENT.warmRate : DESCENT.coldRate;
+  const end = yield* descend(context, weights, { learningRate }, formulation);
+  const incumbent = new Incumbent(flatten(start));
+  for (const point of [weights, end]) {
+    const objective = yield* objectiveOf(context, point, formulation);
+    const rounding = Number.EPSILON * sqrt(context.dataset.count) * objective;
+    incumbent.offer(flatten({ fixed, weights: point }), objective, rounding);
+  }
+  const best = unflatten(start, incumbent.point);
+  incumbent.raiseBound(yield* relaxedBound(context, best), 0);
+  const isSolved = incumbent.isWithin(context.settings.tolerance * incumbent.bound);
+  return {
+    status: incumbent.isCrossed ? "numericalTrouble" : isSolved ? "optimal" : "iterationLimit",
+    objective: incumbent.value,
+    lowerBound: incumbent.bound,
+    network: networkOf(form, best),
+  };
+}
+
+/** Whether the proximal solver takes this program, and a Newton step on it a second or two at most. */
+export function isSmallProgram(dataset: Dataset, gates: number, form: ConvexForm): boolean {
+  const { count, width, classes = 1 } = dataset;
+  return canPassInFull(dataset, gates, form) && newtonStepCost(count * classes, gates * width) <= CONVEX.maxNewtonCost;
+}
+
+export function solveConvexStage(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
+  const { solver } = context.settings;
+  const isLarge = !isSmallProgram(context.dataset, start.fixed.gates.shape[0], form);
+  const takesBatches = solver === "minibatch" || (solver === "auto" && form !== "exact" && isLarge);
+  return (takesBatches ? solveByBatches : solveInFull)(context, form, start);
+}

@@ -1,0 +1,183 @@
+/**
+ * Chooses β, and a weight for each column, by the loss on held-out rows. Small pilot networks, one for each split,
+ * follow a path of falling β, each point starting from the last. A second path, from the best point of the first,
+ * also weights each column by how much the pilot uses it: automatic relevance determination (MacKay, 1994).
+ */
+import { Random } from "../../../common/random.js";
+import type { Task } from "../../../common/task.js";
+import { dot, dotAt, normAt, total } from "../../../solvers/linalg/vectors.js";
+import { sigmoid } from "../../../solvers/proximal/links.js";
+import { LOSSES } from "../../../solvers/proximal/loss-table.js";
+import type { FitProgress } from "../../model.js";
+import { between } from "../../training/progress.js";
+import { average, type Dataset, withColumnFactors } from "../dataset.js";
+import { LINEAR_FACTOR, pilotSize, TUNING } from "../defaults.js";
+import { type Neurons, outputs, reweighted, rowOf } from "../network.js";
+import type { Context } from "./context.js";
+import { descend } from "./descent.js";
+import { prune, renew } from "./neurons.js";
+import { type Split, splitsOf } from "./splits.js";
+
+const { exp, log, min, sqrt } = Math;
+
+/** More points than any path needs, from the noise level of the targets down to the floor. */
+const MAX_POINTS = 10;
+
+/** A network on the inputs times `columnWeights`, if there are any. */
+export interface Pilot {
+  network: Neurons;
+  columnWeights?: Float64Array;
+}
+
+export interface Choice extends Pilot {
+  beta: number;
+}
+
+interface Point {
+  beta: number;
+  pilots: Pilot[];
+  /** The loss on each held-out row of each split, and their mean. */
+  losses: Float64Array;
+  meanLoss: number;
+  noiseLevel: number;
+}
+
+/** Weights whose squares have a mean of 1 and are in proportion to each column's share of the pilot's penalty. */
+function relevances({ network: { U, linear }, columnWeights }: Pilot): Float64Array {
+  const [neurons, width] = U.shape;
+  const uses = new Float64Array(width - 1);
+  const addSquares = (row: Float64Array, factor: number): void => {
+    for (let j = 0; j < uses.length; j++) uses[j] += factor * (row[j] * (columnWeights?.[j] ?? 1)) ** 2;
+  };
+  for (let i = 0; i < neurons; i++) addSquares(rowOf(U, i), 1);
+  for (let k = 0; linear && k < linear.shape[0]; k++) {
+    addSquares(rowOf(linear, k), LINEAR_FACTOR / (normAt(rowOf(linear, k), 0, uses.length) || 1));
+  }
+  const [meanUse, least] = [total(uses) / uses.length, TUNING.leastColumnWeight];
+  return uses.map((use) => sqrt(((meanUse > 0 ? use / meanUse : 1) + least) / (1 + least)));
+}
+
+/** The gradient that noise alone would give a neuron, √(mean(r²·‖x‖²) / n), if the network's residuals r were noise. */
+function* noiseLevel({ dataset, settings }: Omit<Context, "beta">, rows: Dataset, network: Neurons): Task<number> {
+  const { width } = rows;
+  const meanSquare = yield* average(rows, settings.gates, ({ X, targets, shares }) => {
+    const squares = LOSSES[settings.loss].squaredResiduals(outputs(network, X).data, targets.data);
+    const weigh = (square: number, i: number): number =>
+      (square + TUNING.minResidual ** 2) * dotAt(X.data, i * width, X.data, i * width, width);
+    return dot(shares.data, squares.map(weigh));
+  });
+  return sqrt(meanSquare / dataset.observations);
+}
+
+class CrossValidation {
+  /** The share of each held-out row of each split in the mean loss. */
+  private readonly shares: Float64Array;
+  private readonly observations: number;
+
+  constructor(
+    private readonly context: Omit<Context, "beta">,
+    private readonly splits: Split[],
+  ) {
+    this.observations = splits.reduce((sum, { heldOut }) => sum + heldOut.observations, 0);
+    this.shares = new Float64Array(splits.reduce((sum, { heldOut }) => sum + heldOut.count, 0));
+    let at = 0;
+    for (const { heldOut } of splits) {
+      for (let i = 0; i < heldOut.count; i++)
+        this.shares[at++] = (heldOut.multiplicities?.[i] ?? 1) / this.observations;
+    }
+  }
+
+  /** The points from `first.beta` down, until the held-out loss has stopped falling. */
+  *path(first: Pick<Point, "beta" | "pilots">, weighsColumns: boolean): Task<Point[], FitProgress> {
+    const points: Point[] = [];
+    // A path that goes on from a fitted point has no level stretch to cross.
+    const minPoints = TUNING.minPoints - Number(weighsColumns);
+    for (let { beta, pilots } = first, best = Number.POSITIVE_INFINITY; points.length < MAX_POINTS; ) {
+      const fitting = this.point(beta, pilots, weighsColumns);
+      const point = yield* between(points.length / MAX_POINTS, (points.length + 1) / MAX_POINTS, fitting);
+      points.push(point);
+      if (points.length >= minPoints && point.meanLoss > (1 - TUNING.smallGain) * best) break;
+      [beta, pilots, best] = [beta / TUNING.ratio, point.pilots, min(best, point.meanLoss)];
+      if (beta < TUNING.floorShare * point.noiseLevel) break;
+    }
+    return points;
+  }
+
+  /** By how many standard errors of the paired differences `a` has the higher held-out loss. */
+  excess(a: Point, b: Point): number {
+    const difference = a.meanLoss - b.meanLoss;
+    const squares = a.losses.map((loss, i) => (loss - b.losses[i] - difference) ** 2);
+    return difference / (sqrt(dot(this.shares, squares) / this.observations) + Number.EPSILON);
+  }
+
+  /**
+   * The best point, and a β for it. That is the minimum of the parabola through the point and its neighbours, moved
+   * towards the points that the held-out rows cannot tell from it: on few rows the lowest loss is often luck.
+   */
+  choose(points: Point[]): { best: Point; beta: number } {
+    const at = points.reduce((lowest, { meanLoss }, i) => (meanLoss < points[lowest].meanLoss ? i : lowest), 0);
+    const [before, here, after] = [at - 1, at, at + 1].map((i) => points[i]?.meanLoss);
+    const vertex = (before - after) / (2 * (before + after - 2 * here)) || 0;
+    const odds = Float64Array.from(points.slice(0, at + 2), (point) => exp(-(this.excess(point, points[at]) ** 2) / 2));
+    const place = total(odds.map((weight, i) => weight * i)) / total(odds) + vertex;
+    return { best: points[at], beta: points[0].beta / TUNING.ratio ** place };
+  }
+
+  private *point(beta: number, from: Pilot[], weighsColumns: boolean): Task<Point, FitProgress> {
+    const { context, splits, shares } = this;
+    const { neurons, steps } = pilotSize(context.dataset.observations);
+    const { inOps, hasUnits } = LOSSES[context.settings.loss];
+    const mostLoss = hasUnits ? Number.POSITIVE_INFINITY : TUNING.mostLogLoss;
+    const losses = new Float64Array(shares.length);
+    const pilots: Pilot[] = [];
+    let [at, noise] = [0, 0];
+    for (const [i, split] of splits.entries()) {
+      const columnWeights = weighsColumns ? relevances(from[i]) : undefined;
+      const [dataset, heldOut] = [split.training, split.heldOut].map((rows) => withColumnFactors(rows, columnWeights));
+      const start = renew(reweighted(from[i].network, from[i].columnWeights, columnWeights), neurons, context.random);
+      const run = descend({ ...context, dataset, beta }, start, { learningRate: TUNING.rate, steps });
+      const network = yield* prune(yield* between(i / splits.length, (i + 1) / splits.length, run));
+      pilots.push({ network, columnWeights });
+      yield* average(heldOut, neurons, ({ X, targets }) => {
+        for (const loss of inOps(outputs(network, X), targets).data) losses[at++] = min(loss, mostLoss);
+        return 0;
+      });
+      noise += (yield* noiseLevel(context, heldOut, network)) / splits.length;
+    }
+    return { beta, pilots, losses, meanLoss: dot(shares, losses), noiseLevel: noise };
+  }
+}
+
+/**
+ * β, and the column weights unless they are given, for networks like `network`, which has no neurons. The choice depends
+ * on no option of the descent or of the form, so that fits in other forms or with other seeds can be compared.
+ */
+export function* tune(dataset: Dataset, given: Context["settings"], network: Neurons): Task<Choice, FitProgress> {
+  const pace = { epochs: undefined, optimizer: undefined, learningRate: undefined, batchSize: TUNING.batchSize };
+  const settings = { ...given, ...pace, gates: pilotSize(dataset.observations).neurons };
+  const context = { dataset, settings, random: new Random(0) };
+  const strongest = yield* noiseLevel(context, dataset, network);
+  const splits = yield* splitsOf(dataset, context.random);
+  if (splits.length === 0) return { beta: strongest, network };
+
+  const validation = new CrossValidation(context, splits);
+  const weighsColumns = given.columnWeights === undefined && dataset.width > 2;
+  const share = weighsColumns ? 0.6 : 1;
+  const first = { beta: strongest, pilots: splits.map(() => ({ network })) };
+  const plain = validation.choose(yield* between(0, share, validation.path(first, false)));
+  if (!weighsColumns) return { beta: plain.beta, ...plain.best.pilots[0] };
+
+  // The two choices are blended by the evidence, which costs less than a wrong choice between them.
+  const weighted = validation.choose(yield* between(share, 1, validation.path(plain.best, true)));
+  const trust = sigmoid(2 * (validation.excess(plain.best, weighted.best) - TUNING.columnMargin));
+  const columnWeights = new Float64Array(dataset.width - 1).map((_, j) => {
+    const squares = weighted.best.pilots.map((pilot) => (pilot.columnWeights as Float64Array)[j] ** 2);
+    return sqrt((trust * total(Float64Array.from(squares))) / squares.length + 1 - trust);
+  });
+  const [pilot] = (trust > 0.5 ? weighted : plain).best.pilots;
+  return {
+    beta: exp(trust * log(weighted.beta) + (1 - trust) * log(plain.beta)),
+    columnWeights,
+    network: reweighted(pilot.network, pilot.columnWeights, columnWeights),
+  };
+}
