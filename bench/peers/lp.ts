@@ -4,7 +4,7 @@ import { type Constraint, solve } from "yalps";
 import type { Answer } from "../../conformance/lp-answer.js";
 import { entriesOf, type FullProgram } from "../../conformance/lp-proof.js";
 
-export type Peer = (program: FullProgram) => () => Answer;
+export type Peer = (program: FullProgram & { integers?: number[] }) => () => Answer;
 
 function limits({ rowLower, rowUpper, colLower, colUpper }: FullProgram) {
   const fill = (bounds: ArrayLike<number | null>, none: number) => Float64Array.from(bounds, (bound) => bound ?? none);
@@ -28,7 +28,10 @@ export async function highsPeer(options = {}): Promise<Peer> {
     for (let j = 0; j < size.numCols; j++) starts[j + 1] += starts[j];
     const indices = Int32Array.from(entries, ([i]) => i);
     const values = Float64Array.from(entries, ([, , value]) => value);
+    const integrality = new Int32Array(size.numCols);
+    for (const j of program.integers ?? []) integrality[j] = highs.constants.variableType.integer;
     const data = {
+      ...(program.integers?.length ? { integrality } : {}),
       ...size,
       ...limits(program),
       sense: highs.constants.objectiveSense[program.sense === "max" ? "maximize" : "minimize"],
@@ -45,7 +48,7 @@ export async function highsPeer(options = {}): Promise<Peer> {
   };
 }
 
-export async function glpkPeer(timeLimitSeconds: number): Promise<Peer> {
+export async function glpkPeer(timeLimitSeconds: number, options = {}): Promise<Peer> {
   const glpk = await (await import("glpk.js/node")).default();
   const range = (lb: number, ub: number) => {
     const oneSided = lb > -Infinity ? glpk.GLP_LO : ub < Infinity ? glpk.GLP_UP : glpk.GLP_FR;
@@ -65,10 +68,11 @@ export async function glpkPeer(timeLimitSeconds: number): Promise<Peer> {
       name: "program",
       objective: { name: "cost", direction: program.sense === "max" ? glpk.GLP_MAX : glpk.GLP_MIN, vars },
       subjectTo,
+      generals: program.integers?.length ? program.integers.map((j) => vars[j].name) : undefined,
       bounds: vars.map(({ name }, j) => ({ name, ...range(colLower[j], colUpper[j]) })),
     };
     return () => {
-      const { status, z } = glpk.solve(model, { msglev: glpk.GLP_MSG_OFF, tmlim: timeLimitSeconds }).result;
+      const { status, z } = glpk.solve(model, { msglev: glpk.GLP_MSG_OFF, tmlim: timeLimitSeconds, ...options }).result;
       return { status: statuses[status] ?? "undecided", objective: z + program.offset };
     };
   };

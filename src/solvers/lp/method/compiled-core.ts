@@ -2,6 +2,7 @@
 
 import { Budget } from "../../../common/budget.js";
 import { bytesOf } from "../../../common/embedded.js";
+import { wouldMemoryStarve } from "../../../common/linux.js";
 import { CUTOFF, INFEASIBLE, NEW_BASIS, NEW_COSTS, UNBOUNDED } from "../core/codes.js";
 import type { CoreProblem } from "../core/core-problem.js";
 import type { WarmSimplex } from "../core/warm-simplex.js";
@@ -120,6 +121,7 @@ class Instance {
 
 function takeInstance(): Instance | undefined {
   if (spares.length > 0 || compiled === null) return spares.pop();
+  if (wouldMemoryStarve()) return undefined;
   try {
     compiled ??= new WebAssembly.Module(bytesOf(BUILD));
     return new Instance(compiled);

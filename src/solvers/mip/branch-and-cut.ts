@@ -1,0 +1,108 @@
+import type { Usage } from "../../common/budget.js";
+import { mapProgress, type Task } from "../../common/task.js";
+import type { StandardForm, Status } from "../lp/problem/standard-form.js";
+import { Goal, type GoalOptions } from "./model/goal.js";
+import { MipModel } from "./model/model.js";
+import { type Ending, search } from "./search/search.js";
+
+export type { LazyConstraints } from "./model/goal.js";
+
+const { ceil, floor, max } = Math;
+const INFINITY = Number.POSITIVE_INFINITY;
+const REPORT_PERIOD_MS = 100;
+/** An integer's bound that misses a whole number by less, as 0.1·30 does, stands for that number. */
+const BOUND_ROUNDING = 1e-9;
+
+export interface BranchAndCutOptions extends GoalOptions {
+  /** A guess. Its integers are rounded and, if it breaks a row, its other columns are solved for. */
+  start?: Float64Array;
+}
+
+/** Objectives include the offset. Without a point, `objective` and `gap` are Infinity. */
+export interface Standing {
+  objective: number;
+  bound: number;
+  gap: number;
+  nodes: number;
+}
+
+export interface BranchAndCutResult extends Standing {
+  status: Status;
+  x: Float64Array | undefined;
+}
+
+function modelOf(form: StandardForm, integers: ArrayLike<number>, offset: number): MipModel {
+  const isInteger = new Uint8Array(form.columns);
+  const lower = form.lower.slice();
+  const upper = form.upper.slice();
+  for (let k = 0; k < integers.length; k++) {
+    const j = integers[k];
+    isInteger[j] = 1;
+    lower[j] = ceil(lower[j] - BOUND_ROUNDING);
+    upper[j] = floor(upper[j] + BOUND_ROUNDING);
+  }
+  const origins = new Int32Array(form.columns).map((_, j) => j);
+  return new MipModel({ ...form, lower, upper }, isInteger, offset, origins);
+}
+
+function standingOf({ incumbent, nodes, floor: size }: Goal): Standing {
+  return { objective: incumbent.value, bound: incumbent.bound, gap: incumbent.relativeGap(size), nodes };
+}
+
+/** Runs the search between looks at the budget, so that its limits hold in every phase. Nothing comes back if they end it. */
+function* supervise(goal: Goal, start: Float64Array | undefined): Task<Ending | undefined, Standing & Usage> {
+  const { budget } = goal.options;
+  const { lower, upper } = goal.model.form;
+  if (lower.some((bound, j) => bound > upper[j])) return "finished";
+  if (start !== undefined) goal.offer(start.slice());
+  const task = search(goal.model, goal, (x) => x);
+  const began = performance.now();
+  let reported = INFINITY;
+  try {
+    for (let nextReportMs = REPORT_PERIOD_MS; !budget.isSpent(); ) {
+      const step = task.next();
+      if (step.done) return budget.stopReason === undefined ? step.value : undefined;
+      const elapsedMs = performance.now() - began;
+      if (elapsedMs < nextReportMs && goal.incumbent.value === reported) {
+        yield;
+        continue;
+      }
+      nextReportMs = elapsedMs + REPORT_PERIOD_MS;
+      reported = goal.incumbent.value;
+      yield { ...standingOf(goal), iterations: budget.iterations, elapsedMs };
+    }
+    return undefined;
+  } finally {
+    task.return("limit");
+  }
+}
+
+/** Minimises over `form`, with whole numbers in the columns `integers`. Progress comes with each better point too. */
+export function* branchAndCut(
+  form: StandardForm,
+  integers: ArrayLike<number>,
+  options: BranchAndCutOptions,
+): Task<BranchAndCutResult, Standing & Usage> {
+  const goal = new Goal(modelOf(form, integers, options.offset ?? 0), options);
+  const ending = yield* supervise(goal, options.start);
+  const { incumbent } = goal;
+  const x = incumbent.value < INFINITY ? incumbent.point : undefined;
+  const standing = { ...standingOf(goal), x };
+  if (ending === "unbounded") {
+    // With rational numbers, an unbounded relaxation leaves only the question whether there is a point (Meyer, 1974).
+    const level = { ...form, cost: new Float64Array(form.columns) };
+    const found = yield* mapProgress(branchAndCut(level, integers, { ...options, start: x }), (progress) => ({
+      ...progress,
+      ...standingOf(goal),
+    }));
+    if (found.x !== undefined)
+      return { ...found, status: "unbounded", objective: -INFINITY, bound: -INFINITY, gap: INFINITY };
+    return found.status === "infeasible" ? found : { ...found, bound: -INFINITY };
+  }
+  if (ending !== "finished") return { ...standing, status: options.budget.stopReason ?? "iterationLimit" };
+  standing.nodes = max(standing.nodes, 1);
+  if (x === undefined && goal.abandoned === INFINITY) return { ...standing, status: "infeasible", bound: INFINITY };
+  const isProven =
+    !incumbent.isCrossed && goal.abandoned >= incumbent.value - options.tolerance * goal.sizeOf(incumbent.value);
+  return { ...standing, status: isProven ? "optimal" : "numericalTrouble" };
+}

@@ -1,0 +1,78 @@
+import { configure, solveMip } from "convexnet";
+import { highsPeer } from "../../../bench/peers/lp.js";
+import { resultFaults } from "../../../conformance/mip-answer.js";
+import {
+  awkwardMip,
+  facilityLocation,
+  generalAssignment,
+  independentSet,
+  lotSizing,
+  multipleKnapsack,
+  setCover,
+} from "../../../conformance/mip-families.js";
+import { enumerate } from "./enumerate.js";
+
+const seeds = (count: number) => Array.from({ length: count }, (_, seed) => seed);
+const structured = seeds(2).flatMap((seed) => [
+  facilityLocation(8, 15, seed),
+  lotSizing(3, 6, seed),
+  multipleKnapsack(4, 25, seed),
+  setCover(80, 120, seed),
+  generalAssignment(4, 15, seed),
+  independentSet(35, 0.2, seed),
+]);
+
+test("small programs agree with enumeration, be they solvable, infeasible or unbounded", () => {
+  const statuses = new Set();
+  for (const seed of seeds(250)) {
+    const program = awkwardMip(seed % 7, 1 + (seed % 5), seed % 4, seed);
+    const result = solveMip(program);
+    expect([seed, ...resultFaults(program, result, enumerate(program), 1e-8)]).toEqual([seed]);
+    statuses.add(result.status);
+  }
+  expect(statuses).toEqual(new Set(["optimal", "infeasible", "unbounded"]));
+});
+
+test("constants from 1e6 to 1e12 beside binaries let nothing through a closed switch", () => {
+  for (const seed of seeds(14)) {
+    const big = 10 ** (6 + (seed % 7));
+    for (const program of [facilityLocation(4, 4, seed, big), lotSizing(1, 4, seed, big)]) {
+      expect([seed, ...resultFaults(program, solveMip(program), enumerate(program))]).toEqual([seed]);
+    }
+  }
+});
+
+test("larger programs agree with highs", async () => {
+  const highs = await highsPeer({ mip_rel_gap: 0 });
+  const awkward = seeds(40).map((seed) => awkwardMip(8 + (seed % 13), 10 + (seed % 17), seed % 11, seed));
+  for (const [k, program] of [...awkward, ...structured].entries()) {
+    const result = solveMip(program);
+    const expected = highs(program)();
+    // highs may say only "infeasible or unbounded". A feasible point then settles which.
+    if (expected.status === "undecided")
+      expected.status =
+        highs({ ...program, c: program.c.map(() => 0) })().status === "optimal" ? "unbounded" : "infeasible";
+    expect([k, ...resultFaults(program, result, expected)]).toEqual([k]);
+  }
+});
+
+test("at every limit the bound is valid and the point is feasible", () => {
+  for (const program of structured.slice(0, 6)) {
+    const full = solveMip(program, { tolerance: 1e-9 });
+    for (const share of [0, 0.05, 0.3, 0.7]) {
+      const result = solveMip(program, { tolerance: 1e-9, iterationLimit: Math.floor(share * full.iterations) });
+      expect(result.status).toBe("iterationLimit");
+      expect(resultFaults(program, result, full)).toEqual([]);
+    }
+  }
+});
+
+test("a solve gives the same bits each time, with or without WebAssembly", () => {
+  const solveAll = () => structured.slice(0, 6).map((program) => solveMip(program));
+  const first = solveAll();
+  expect(solveAll()).toEqual(first);
+  configure({ backend: "js" });
+  const plain = solveAll();
+  configure({ backend: "simd" });
+  expect(plain).toEqual(first);
+});
