@@ -94,13 +94,13 @@ export function* readExamples<Target extends Targets>(
   request: { data: readonly unknown[]; validation: readonly unknown[] | undefined; extra: SampleWeights },
   reader: TargetReader<Target>,
   columns?: number,
-): Task<{ training: Examples<Target>; validation: Examples<Target> | undefined }> {
+): Task<{ training: Examples<Target>; validation: Examples<Target> | undefined; givenRows: number }> {
   const all = yield* readPair(request.data, ["X", reader.name], reader, columns);
   const names = ["validation[0]", "validation[1]"];
   const validation = request.validation && (yield* readPair(request.validation, names, reader, all.table.columns));
   const sampleWeights = readSampleWeights(request.extra.sampleWeights, all.table.rows);
   const training = sampleWeights ? where({ ...all, sampleWeights }, (row) => sampleWeights[row] > 0) : all;
-  return { training, validation };
+  return { training, validation, givenRows: all.table.rows };
 }
 
 /** The examples of a regression without those whose target is a stray, and the caller's numbers of those rows. */

@@ -32,14 +32,14 @@ export function classesOf(labels: Label[]): Label[] {
   return classes.sort((a, b) => (a < b ? -1 : 1));
 }
 
-/** Each label's place among `classes`. */
-export function classIndices(labels: Label[], classes: Label[]): Int32Array {
+/** Each label's place among `classes`. `origins` holds their rows in the caller's data, if some were left out. */
+export function classIndices(labels: Label[], classes: Label[], origins?: Int32Array): Int32Array {
   const places = new Map(classes.map((label, place) => [label, place]));
   return new Int32Array(labels.length).map((_, i) => {
     const label = labels[i];
     const place = places.get(label);
-    if (place === undefined) throw outOfRange(`labels[${i}]`, label, "one of the fitted classes, under warmStart");
-    return place;
+    if (place !== undefined) return place;
+    throw outOfRange(`labels[${origins?.[i] ?? i}]`, label, "one of the fitted classes, under warmStart");
   });
 }
 

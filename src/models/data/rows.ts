@@ -1,7 +1,7 @@
 /** Picks rows out of tables, and works through them a chunk at a time. None of this is recorded for gradients. */
 
 import type { Task } from "../../common/task.js";
-import type { Table } from "../../tensor/arguments.js";
+import { ENTRIES_PER_YIELD, type Table } from "../../tensor/arguments.js";
 import { filled } from "../../tensor/compute/elementwise.js";
 import { allocate, allocateOwned, scoped } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
@@ -27,6 +27,17 @@ export function* forEachChunk(rows: number, visit: (chunk: Int32Array) => void, 
   for (const chunk of chunks(rows, size)) {
     scoped(() => visit(chunk));
     yield;
+  }
+}
+
+/** Visits each row of a table, in one buffer that the next row overwrites. */
+export function* forEachRow(table: RowSource, visit: (row: Float64Array, index: number) => void): Task<void> {
+  const row = new Float64Array(table.columns);
+  const rowsPerYield = Math.ceil(ENTRIES_PER_YIELD / (row.length + 8));
+  for (let i = 0; i < table.rows; i++) {
+    table.copyRow(i, row);
+    visit(row, i);
+    if (i % rowsPerYield === 0) yield;
   }
 }
 
@@ -99,6 +110,18 @@ export function* forwardInChunks(
   const bad = outputs.data.findIndex((value) => !Number.isFinite(value));
   if (bad >= 0) throw new RangeError(`${complaint(Math.floor(bad / width))}; expected smaller numbers`);
   return outputs;
+}
+
+/** The same for some rows of a table, as a list, and with no check. */
+export function* outputsFor(rows: Int32Array, forward: (chunk: Int32Array) => Tensor): Task<Float64Array> {
+  let outputs: Float64Array | undefined;
+  yield* forEachChunk(rows.length, (places) => {
+    const { data } = forward(rows.subarray(places[0], places[0] + places.length));
+    const width = data.length / places.length;
+    outputs ??= new Float64Array(width * rows.length);
+    outputs.set(data, width * places[0]);
+  });
+  return outputs ?? new Float64Array(0);
 }
 
 /** What `make` gives for each chunk of the rows. It must `keep` each tensor that it returns. */

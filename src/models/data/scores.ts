@@ -25,10 +25,13 @@ export function accuracy<Label>(predicted: ArrayLike<Label>, labels: ArrayLike<L
   return meanOver(labels.length, (row) => Number(predicted[row] === labels[row]), sampleWeights);
 }
 
+/** The log loss of a row whose class was given this probability. */
+export function surprise(probability: number): number {
+  return -Math.log(Math.max(probability, LEAST_PROBABILITY));
+}
+
 /** The mean of −log p(true class). `probabilities` is row-major, with a column for each class. */
 export function logLoss(probabilities: Float64Array, truth: Int32Array, sampleWeights?: Float64Array): number {
   const classes = probabilities.length / truth.length;
-  const surprise = (row: number): number =>
-    -Math.log(Math.max(probabilities[row * classes + truth[row]], LEAST_PROBABILITY));
-  return meanOver(truth.length, surprise, sampleWeights);
+  return meanOver(truth.length, (row) => surprise(probabilities[row * classes + truth[row]]), sampleWeights);
 }

@@ -1,7 +1,6 @@
 /** The summary of each column of a table, from which its scaling follows. */
 import type { Task } from "../../common/task.js";
-import { ENTRIES_PER_YIELD } from "../../tensor/arguments.js";
-import type { RowSource } from "./rows.js";
+import { forEachRow, type RowSource } from "./rows.js";
 import { findStrays, type Stray, withoutStrays } from "./strays.js";
 
 const { abs, fround, max, min, sqrt } = Math;
@@ -39,16 +38,6 @@ export function isConstant(lower: number, upper: number): boolean {
   // Whole numbers, such as times, are exact however close they are.
   const isSingle = (fround(lower) === upper || fround(upper) === lower) && !Number.isInteger(upper - lower);
   return (isSingle && lower * upper > 0) || (isCancelled(lower) && isCancelled(upper));
-}
-
-function* forEachRow(table: RowSource, visit: (row: Float64Array, index: number) => void): Task<void> {
-  const row = new Float64Array(table.columns);
-  const rowsPerYield = Math.ceil(ENTRIES_PER_YIELD / (row.length + 8));
-  for (let i = 0; i < table.rows; i++) {
-    table.copyRow(i, row);
-    visit(row, i);
-    if (i % rowsPerYield === 0) yield;
-  }
 }
 
 /** The summary of a table that has a row, for columns of any size and offset. `sampleWeights` have a mean of 1. */

@@ -6,7 +6,7 @@ import type { Task } from "../../common/task.js";
 import { ENTRIES_PER_YIELD } from "../../tensor/arguments.js";
 import type { RowSource } from "./rows.js";
 
-const { abs, floor, max, min } = Math;
+const { abs, floor, log, max, min } = Math;
 
 /** A value that lay far outside its column in training. The model reads it as `replacement` wherever it meets it. */
 export interface Stray {
@@ -29,7 +29,12 @@ const NORMAL_RANGE = 4.5;
 /** A stray is this many times the range of the other values away from them, and further if they have a heavy tail. */
 const STRAY_GAP = 8;
 /** More distinct values than this, far out, are a cluster or a tail. */
-const MAX_STRAYS = 4;
+const MAX_STRAYS = 2;
+/**
+ * Counts and sizes spread by factors, and often have a second mode. In a column of one sign, a stray on that side is
+ * also this many ranges away in logarithms, or else this many in plain numbers.
+ */
+const [LOG_GAP, ABSURD_GAP] = [4, 1e4];
 
 /** −99, 999, −9999, 999.9 and their like. */
 function isCode(value: number): boolean {
@@ -74,7 +79,11 @@ function* straysOfColumn(table: RowSource, column: number, codes: number[], isSu
   const leastGap = far.size > MAX_STRAYS ? Number.POSITIVE_INFINITY : STRAY_GAP * heaviness ** 2 * range;
   return [...new Set([...codes, ...far])].flatMap((value) => {
     const nearest = min(max(value, lower), upper);
-    const isStray = abs(value - nearest) > (isCode(value) ? range : leastGap);
+    const gap = abs(value - nearest);
+    const isOfOneSign = lower * upper >= 0 && value * (lower + upper) > 0;
+    const isPlausible =
+      isOfOneSign && gap < ABSURD_GAP * range && abs(log(value / nearest)) < LOG_GAP * abs(log(upper / lower));
+    const isStray = isCode(value) ? gap > range : gap > leastGap && !isPlausible;
     return isStray ? { column, value, replacement: isCode(value) ? mean : nearest } : [];
   });
 }

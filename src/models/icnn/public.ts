@@ -1,3 +1,6 @@
+export type { SampleWeights } from "../data/examples.js";
+export type { Stray } from "../data/strays.js";
+export type { NetworkReport } from "../training/report.js";
 export { IcnnClassifier, type IcnnClassifierOptions } from "./classifiers/classifier.js";
 export type { ClassifierOptions } from "./classifiers/classifier-base.js";
 export { MlpClassifier } from "./classifiers/mlp.js";

@@ -20,6 +20,9 @@ export interface Part {
   spreads?: Float64Array;
   /** The least value of every entry, or of each column's. */
   floor?: number | Tensor;
+  /** Its share of a chosen ridge penalty, and each entry's share of a chosen lasso penalty. Default: none. */
+  ridge?: number;
+  lasso?: () => Float64Array;
 }
 
 export type Blueprint = Record<string, Part>;
@@ -31,7 +34,12 @@ const DRAWS_PER_YIELD = 100_000;
 /** Weights that read inputs with the given spreads, and whose outputs start with a deviation of `gain`. */
 export function reading(units: number, spreads: Float64Array, gain: number): Part {
   const size = gain / Math.sqrt(spreads.reduce((total, spread) => total + spread * spread, 0) || 1);
-  return { shape: [units, spreads.length], size, deviation: size, spreads };
+  return { shape: [units, spreads.length], size, deviation: size, spreads, ridge: 1 };
+}
+
+/** The same weights, under the lasso penalty, which can cut a useless column off from each unit. */
+export function selecting(part: Part): Part {
+  return { ...part, lasso: () => alike(sizeOf(part.shape)) };
 }
 
 /** The spreads of `count` inputs that are all alike. */
@@ -39,9 +47,13 @@ export function alike(count: number, spread = 1): Float64Array {
   return new Float64Array(count).fill(spread);
 }
 
+export function countWeights(blueprint: Blueprint): number {
+  return Object.values(blueprint).reduce((total, { shape }) => total + sizeOf(shape), 0);
+}
+
 /** Random first weights. */
 export function* drawWeights(blueprint: Blueprint, random: Random): Task<Weights> {
-  const count = Object.values(blueprint).reduce((total, { shape }) => total + sizeOf(shape), 0);
+  const count = countWeights(blueprint);
   if (count > MAX_WEIGHTS) {
     throw new RangeError(`options.hidden gives a network of ${count} weights; expected at most ${MAX_WEIGHTS}`);
   }

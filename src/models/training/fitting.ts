@@ -1,128 +1,135 @@
-/** What the four models do alike in a fit: their options, their inputs, and their use of the training loop. */
-import * as v from "valibot";
-import { mul } from "../../autodiff/elementwise.js";
-import type { OptimizerName } from "../../autodiff/rules.js";
-import { checkNotEmpty } from "../../common/errors.js";
-import { nonNegativeNumber, numberWhere, wholeNumber } from "../../common/options.js";
+/** The skeleton of a deep network's fit: choose the settings on held-out rows, unless they are given, and then train. */
 import type { Random } from "../../common/random.js";
-import type { Task } from "../../common/task.js";
-import { readLargeTable, type Table } from "../../tensor/arguments.js";
-import { allocate } from "../../tensor/memory/arena.js";
-import type { Tensor } from "../../tensor/tensor.js";
+import { mapProgress, type Task } from "../../common/task.js";
+import { foldsOf } from "../data/folds.js";
+import { range } from "../data/rows.js";
+import { meanOver } from "../data/scores.js";
 import type { FitProgress } from "../model.js";
-import { type Blueprint, drawWeights } from "./blueprint.js";
+import type { HeldOut } from "./cross-validation.js";
 import {
-  mapValues,
-  type TrainingJob,
-  type TrainingOptions,
-  train,
-  trainingOptionEntries,
-  type Weights,
-  warmUpThenDecay,
-} from "./loop.js";
+  ENOUGH_HELD_OUT,
+  FOLDS,
+  LEARNING_RATES,
+  MIN_CHOOSING_ROWS,
+  MIN_EPOCHS,
+  MIN_STEPS,
+  MOST_HELD_OUT,
+  USUAL_BATCH,
+} from "./defaults.js";
+import { firstWeights, type Learner, learn, type Run } from "./learner.js";
+import { fitLinear } from "./linear.js";
+import type { Weights } from "./loop.js";
+import type { NetworkOptions } from "./options.js";
+import { between } from "./progress.js";
+import { plainReport, type StoredReport } from "./report.js";
+import { type Blending, type Choice, chooseRun, type TrialPlan } from "./trials.js";
 
-/** The options of `IcnnClassifier`, `IcnnRegressor`, `IcnnMultiLabel` and `MlpClassifier`. */
-export interface NetworkOptions extends TrainingOptions {
-  /** The number of units in each hidden layer. */
-  hidden?: readonly number[];
-  /** The weight decay λ: the loss is the mean over the rows, plus λ/2 times the sum of the squared weights. Default 0. */
-  lambda?: number;
-}
-
-/** `Options`, once the named ones and those of every network have got their defaults. */
-export type Settled<Options extends NetworkOptions, Name extends keyof Options = never> = Options &
-  Required<Pick<Options, "hidden" | "lambda" | "seed" | Name>>;
-
-const MAX_DEPTH = 100;
-const MAX_UNITS = 100_000;
-
-/** The schemas of `NetworkOptions`, to spread into a model's own. */
-export function networkOptionEntries(hidden: number[]) {
-  const widths = v.pipe(
-    v.array(wholeNumber(1, MAX_UNITS), "an array with the number of units in each hidden layer"),
-    v.check(({ length }) => length >= 1 && length <= MAX_DEPTH, `from 1 to ${MAX_DEPTH} layers`),
-  );
-  return { ...trainingOptionEntries(), hidden: v.optional(widths, hidden), lambda: v.optional(nonNegativeNumber(), 0) };
-}
-
-export function dropoutOption() {
-  return v.optional(numberWhere((share) => share >= 0 && share < 1, "a number from 0 to below 1"));
-}
-
-/** Rows to learn from or to score: at least one, with at least one column. */
-export function* readExamples(X: unknown, name: string, columns?: number): Task<Table> {
-  const table = yield* readLargeTable(X, name, { columns });
-  checkNotEmpty(name, table.rows, table.columns);
-  return table;
-}
-
-/** Up to this many columns make a table, in which each may matter. More are like pixels or words. */
-export const FEW_COLUMNS = 64;
-
-/** None for few columns; then it rises with them, to `most` at 32 times as many. */
-export function usualDropout(columns: number, most: number): number {
-  return most * Math.min(Math.max(Math.log2(columns / FEW_COLUMNS) / 5, 0), 1);
-}
-
-/** How many different masks a dropout draws from. */
-const MASKS = 8192;
-
-/** Sets a random share of a matrix's entries to zero, and scales up the rest to keep the mean. */
-export function dropout(share: number, columns: number, random: Random): (matrix: Tensor) => Tensor {
-  if (share === 0) return (matrix) => matrix;
-  // Each row's mask is a window on one long random sequence, which spares a draw for each entry.
-  const sequence = new Float64Array(MASKS + columns).map(() => (random.uniform() < share ? 0 : 1 / (1 - share)));
-  return (matrix) => {
-    const mask = allocate(matrix.shape);
-    for (let at = 0; at < mask.size; at += columns) {
-      const start = random.integer(MASKS);
-      mask.data.set(sequence.subarray(start, start + columns), at);
-    }
-    return mul(matrix, mask);
-  };
-}
-
-/** What a model gives to `fitWeights`. */
-export interface Fit extends Pick<TrainingJob<string>, "rows" | "rowCost" | "random" | "loss" | "validate"> {
-  blueprint: Blueprint;
-  /** The weights to go on from. Default: random ones. */
-  previous: Weights | undefined;
-  /** About how many steps the default number of epochs comes to, and the most epochs that it may be. */
+/** A model's own defaults for the length of its training. */
+export interface Schedule extends TrialPlan {
+  /** About how many steps a full run has, and the most epochs that it may be. */
   steps: number;
   maxEpochs: number;
 }
 
-const LEARNING_RATES: Record<OptimizerName, number> = { adam: 0.002, adagrad: 0.02, sgd: 0.02 };
-/** Weights of this size move at the learning rate itself. */
-const REFERENCE_SIZE = 0.05;
-const MIN_EPOCHS = 4;
-const USUAL_BATCH = 50;
-/** With few rows and few epochs, the default batch shrinks to leave this many steps. */
-const MIN_STEPS = 500;
+/** What a fit learns. */
+export interface Learned {
+  weights: Weights;
+  /** The linear model's weights, if the report gives it a share. */
+  linear?: Weights;
+  report: StoredReport;
+}
+
+/** What a model gives to `fitNetwork`. */
+export interface Fit {
+  learner: Learner;
+  /** The same network with a start and steps that suit few or noisy rows, for the shortest trials. */
+  cautious?: Learner;
+  /** The weights for the final run to go on from. Trials start afresh, since these may have seen their held-out rows. */
+  previous: Weights | undefined;
+  schedule: Schedule;
+  rows: number;
+  sampleWeights: Float64Array | undefined;
+  /** Each row's class or target, so that every fold gets its share of each kind. */
+  strata?: ArrayLike<number>;
+  random: Random;
+  /** What one of a learner's outputs adds to the loss of its row. */
+  lossOf(output: number): number;
+  /** The linear model to blend the network with, if there is one. */
+  linear?: { learner: Learner } & Omit<Blending, "linear">;
+  /** The score on the caller's validation data. The weights are live: read them, and keep none. */
+  validate: ((learned: Learned) => Task<number>) | undefined;
+}
+
+/** The share of the progress at which the linear model is fitted, and at which the trials end. */
+const [LINEAR_PROGRESS, TRIALS_PROGRESS] = [0.1, 0.5];
 
 function clamp(value: number, lower: number, upper: number): number {
   return Math.min(Math.max(Math.round(value), lower), upper);
 }
 
-/** Adam and AdaGrad move each tensor in proportion to its size. SGD only holds back those that are small. */
-function rateFor(optimizer: OptimizerName, size: number): number {
-  return optimizer === "sgd" ? Math.min(size / REFERENCE_SIZE, 1) ** 2 : size / REFERENCE_SIZE;
-}
-
-/** Trains a network, with the defaults that follow from the size of the data. */
-export function* fitWeights(options: Settled<NetworkOptions>, fit: Fit): Task<Weights, FitProgress> {
-  const { blueprint, rows, random } = fit;
+/** The run that the options ask for, with the defaults that follow from the number of rows. */
+function fullRun(options: NetworkOptions, { rows, schedule }: Fit): Run {
   const { optimizer = "adam", learningRate = LEARNING_RATES[optimizer], lambda } = options;
   const batchSize =
     options.batchSize ?? clamp((rows * (options.epochs ?? Number.POSITIVE_INFINITY)) / MIN_STEPS, 2, USUAL_BATCH);
-  const epochs = options.epochs ?? clamp(fit.steps / Math.ceil(rows / batchSize), MIN_EPOCHS, fit.maxEpochs);
+  const batches = Math.ceil(rows / batchSize);
+  const epochs = options.epochs ?? clamp(schedule.steps / batches, MIN_EPOCHS, schedule.maxEpochs);
+  return { steps: epochs * batches, batchSize, optimizer, learningRate, lambda };
+}
 
-  const initial = fit.previous ?? (yield* drawWeights(blueprint, random));
-  const parameters = mapValues(blueprint, ({ size, floor }, name) => ({
-    initial: initial[name],
-    rate: rateFor(optimizer, size),
-    decay: lambda,
-    floor,
-  }));
-  return yield* train({ ...fit, parameters, epochs, batchSize, optimizer, learningRate, schedule: warmUpThenDecay });
+function holdOut({ rows, strata, sampleWeights, random, lossOf }: Fit): HeldOut {
+  const parts = Math.max(FOLDS, Math.round(rows / MOST_HELD_OUT));
+  const folds = foldsOf(rows, { parts, enoughRows: ENOUGH_HELD_OUT, strata }, random);
+  const heldOutRows = Int32Array.from(folds.flatMap(({ heldOut }) => [...heldOut]));
+  const weights = sampleWeights && Float64Array.from(heldOutRows, (row) => sampleWeights[row]);
+  const loss = (outputs: Float64Array): number => {
+    const width = outputs.length / heldOutRows.length;
+    const ofRow = (row: number): number => {
+      let total = 0;
+      for (let k = row * width; k < (row + 1) * width; k++) total += lossOf(outputs[k]);
+      return total;
+    };
+    return meanOver(heldOutRows.length, ofRow, weights);
+  };
+  return { folds, rows: heldOutRows, random, loss };
+}
+
+/** Kish's effective sample size, (Σw)² / Σw². */
+function effectiveRowsOf({ rows, sampleWeights }: Fit): number {
+  return sampleWeights ? rows ** 2 / sampleWeights.reduce((total, weight) => total + weight ** 2, 0) : rows;
+}
+
+/** The final run, and what the fit has learnt before it. */
+type Plan = Pick<Choice, "learner" | "start" | "run"> & Omit<Learned, "weights">;
+
+function* choose(fit: Fit, full: Run): Task<Plan, FitProgress> {
+  const heldOut = holdOut(fit);
+  const fitting = fit.linear && fitLinear(fit.linear.learner, range(0, fit.rows), heldOut);
+  const linear = fitting && (yield* between(0, LINEAR_PROGRESS, fitting));
+  const blending = fit.linear && linear && { ...fit.linear, linear };
+  const trials = { ...fit, plan: fit.schedule, heldOut, full, effectiveRows: effectiveRowsOf(fit), blending };
+  const { learner, start, run, loss, ...blend } = yield* between(LINEAR_PROGRESS, TRIALS_PROGRESS, chooseRun(trials));
+  const { ridge = 0, lasso = 0 } = run;
+  const report = { ...plainReport(), ...blend, heldOutRows: heldOut.rows.length, heldOutLoss: loss, ridge, lasso };
+  return { learner, start, run, report, ...(blend.linearShare > 0 && { linear: linear?.weights }) };
+}
+
+function* asGiven({ learner, previous, random }: Fit, run: Run): Task<Plan> {
+  return { learner, start: previous ?? (yield* firstWeights(learner, random)), run, report: plainReport() };
+}
+
+/** Trains a network on all the rows, with settings that it chooses unless the options give them. */
+export function* fitNetwork(options: NetworkOptions, fit: Fit): Task<Learned, FitProgress> {
+  const { rows, random, previous, validate: score } = fit;
+  const full = fullRun(options, fit);
+  const isChoosing = options.epochs === undefined && options.lambda === undefined && rows >= MIN_CHOOSING_ROWS;
+  // Only the final run counts its epochs, so that they rise as a plot of the progress expects.
+  const { learner, start, run, ...settings } = isChoosing
+    ? yield* mapProgress(choose(fit, full), (progress) => ({ ...progress, epoch: 0 }))
+    : yield* asGiven(fit, full);
+  settings.report.epochs = run.steps / Math.ceil(rows / run.batchSize);
+
+  const validate = score && ((weights: Weights) => score({ ...settings, weights }));
+  const final = learn(learner, run, { start: previous ?? start, rows: range(0, rows), random, validate });
+  return { ...settings, weights: yield* between(isChoosing ? TRIALS_PROGRESS : 0, 1, final) };
 }

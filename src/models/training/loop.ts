@@ -45,6 +45,8 @@ export interface Parameter {
   rate?: number;
   /** λ, where λ times the tensor is added to its gradient. Default 0. */
   decay?: number;
+  /** The strength of a penalty on the size of each entry. Default: none. */
+  lasso?: Float64Array;
   /** Each step ends with the projection onto this lower bound: a number, or a tensor that broadcasts. Default: none. */
   floor?: number | Tensor;
 }
@@ -57,6 +59,7 @@ export interface TrainingJob<Name extends string> {
   rows: number;
   /** How many times more a row's loss costs than a plain pass through the weights. Default 1. */
   rowCost?: number;
+  /** It may have a fraction. */
   epochs: number;
   batchSize: number;
   optimizer: OptimizerName;
@@ -107,6 +110,11 @@ function divergence(
   return new RangeError(`training diverged (${sign}); ${advice}`);
 }
 
+/** Adds the subgradient of Σ strengthᵢ·|wᵢ| to `gradient`. */
+function addLassoSlopes(gradient: Float64Array, weights: Float64Array, strengths: Float64Array): void {
+  for (let i = 0; i < strengths.length; i++) gradient[i] += strengths[i] * (+(weights[i] > 0) - +(weights[i] < 0));
+}
+
 /** The mean loss of a batch, from those of its pieces. Overwrites `sums` with the gradient. */
 function* sumOverPieces(
   batch: Int32Array,
@@ -150,7 +158,8 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
     const descend = (grad: Weights<Name>, fraction: number): void => {
       const stepSize = learningRate * (schedule?.(fraction) ?? 1);
       for (const name of names) {
-        const { rate = 1, decay = 0, floor = NO_FLOOR } = parameters[name];
+        const { rate = 1, decay = 0, lasso, floor = NO_FLOOR } = parameters[name];
+        if (lasso) addLassoSlopes(grad[name].data, weights[name].data, lasso);
         const isUniform = typeof floor === "number";
         steppers[name].step(weights[name], grad[name], rate * stepSize, decay, isUniform ? floor : NO_FLOOR);
         if (!isUniform) copyInto(weights[name], maximum(weights[name], floor));
@@ -172,7 +181,7 @@ export function* train<Name extends string>(job: TrainingJob<Name>): Task<Weight
     const order = new Int32Array(rows).map((_, row) => row);
     // Batches of nearly equal size, so that no epoch ends with a step on a row or two.
     const batches = Math.ceil(rows / batchSize);
-    const steps = epochs * batches;
+    const steps = Math.round(epochs * batches);
     let largestLoss = 0;
     const checkLoss = (loss: number): void => {
       largestLoss ||= DIVERGED_RATIO * Math.max(1, Math.abs(loss));

@@ -126,7 +126,7 @@ test.each([
   [{ convexInputs: [0, 0] }, "expected no column twice"],
   [{ convexInputs: [0, 2] }, "options.convexInputs[1] is 2; expected a column of X, from 0 to 1"],
   [{ increasing: [2] }, "options.increasing[0] is 2; expected a column of X"],
-  [{ convexInputs: [0], increasing: [1] }, "options.increasing[0] is 1; expected a column that is in convexInputs"],
+  [{ shape: "flat" }, 'options.shape is "flat"'],
   [{ increasing: [1], decreasing: [1] }, "options.decreasing[0] is 1; expected a column that is not also in"],
 ])("refuses %j", (options, message) => {
   expect(() => new IcnnRegressor(options).fit([[1, 2]], [3])).toThrow(message);

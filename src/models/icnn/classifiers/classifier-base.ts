@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { Random } from "../../../common/random.js";
 import { runTask, type Task } from "../../../common/task.js";
-import { type Matrix, readTable, type Table } from "../../../tensor/arguments.js";
+import type { Matrix } from "../../../tensor/arguments.js";
 import type { Tensor } from "../../../tensor/tensor.js";
+import { readExamples, type SampleWeights } from "../../data/examples.js";
 import {
   bestClasses,
   classesOf,
@@ -12,21 +13,18 @@ import {
   readLabels,
   storedClasses,
 } from "../../data/labels.js";
-import { type Scaling, scaledRows, sparseAwareScaling, spreadsOf } from "../../data/standardize.js";
-import { columnStatistics } from "../../data/statistics.js";
-import { type FitProgress, type FitRequest, Model } from "../../model.js";
+import type { RowSource } from "../../data/rows.js";
+import { accuracy } from "../../data/scores.js";
+import { type Scaling, scaledRows } from "../../data/standardize.js";
+import type { FitProgress, FitRequest } from "../../model.js";
 import { dependent, storedScaling } from "../../state-schemas.js";
 import { alike, type Blueprint, storedWeights } from "../../training/blueprint.js";
-import {
-  dropout,
-  type Fit,
-  fitWeights,
-  type NetworkOptions,
-  readExamples,
-  type Settled,
-  usualDropout,
-} from "../../training/fitting.js";
-import type { Weights } from "../../training/loop.js";
+import { dropout } from "../../training/dropout.js";
+import { type Fit, fitNetwork } from "../../training/fitting.js";
+import { linearBlueprint } from "../../training/linear.js";
+import type { NetworkOptions, Settled } from "../../training/options.js";
+import { CLASSIFIER } from "../defaults.js";
+import { NetworkModel, type NetworkState, networkStateEntries, scaleInputs } from "../network-model.js";
 
 /** The options of `MlpClassifier`, which `IcnnClassifier` has too. `hidden` defaults to `[200, 200]`. */
 export interface ClassifierOptions extends NetworkOptions {
@@ -36,36 +34,45 @@ export interface ClassifierOptions extends NetworkOptions {
 
 type Data = [X: Matrix, labels: Labels];
 
-export interface ClassifierState {
-  scaling: Scaling;
+export interface ClassifierState extends NetworkState {
   classes: Label[];
-  weights: Weights;
+}
+
+/** What a classifier is fitted to. */
+export interface Classification {
+  table: RowSource;
+  scaling: Scaling;
+  spreads: Float64Array;
+  /** The number of classes, and each row's class by number. */
+  classes: number;
+  truth: Int32Array;
+  sampleWeights: Float64Array | undefined;
+  /** Some scaled rows for a step of training, with dropout. */
+  batchOf(rows: Int32Array): Tensor;
 }
 
 /** What sets one classifier apart from another. */
-export interface ClassifierNetwork extends Pick<Fit, "rowCost"> {
+export interface ClassifierNetwork {
   blueprint(spreads: Float64Array, classes: number): Blueprint;
-  /** The mean loss on scaled rows, whose classes are given by number. */
-  loss(weights: Weights, x: Tensor, truth: Int32Array, classes: number): Tensor;
+  fit(data: Classification): Pick<Fit, "learner" | "schedule" | "lossOf" | "linear">;
   /** A point of the simplex for each row. */
-  predictSoft(state: ClassifierState, table: Table): Task<Tensor>;
-}
-
-function* readData([X, labels]: Data, names: string[], columns?: number): Task<{ table: Table; labels: Label[] }> {
-  const table = yield* readExamples(X, names[0], columns);
-  return { table, labels: readLabels(labels, names[1], table.rows) };
+  predictSoft(state: ClassifierState, table: RowSource): Task<Tensor>;
 }
 
 function stateSchema(network: ClassifierNetwork): v.GenericSchema {
-  const sizes = { scaling: storedScaling(), classes: storedClasses() };
-  return dependent(v.object(sizes), ({ scaling, classes }) => {
-    const blueprint = network.blueprint(alike(scaling.center.length), classes.length);
-    return v.strictObject({ ...sizes, weights: storedWeights(blueprint) });
+  return dependent(v.object({ scaling: storedScaling(), classes: storedClasses() }), ({ scaling, classes }) => {
+    const spreads = alike(scaling.center.length);
+    return v.strictObject({
+      ...networkStateEntries(),
+      classes: storedClasses(),
+      weights: storedWeights(network.blueprint(spreads, classes.length)),
+      linear: v.optional(storedWeights(linearBlueprint(classes.length, spreads))),
+    });
   });
 }
 
 /** What both classifiers share. Their validation score is the share of rows that they get right. */
-export abstract class Classifier<Options extends Settled<ClassifierOptions>> extends Model<
+export abstract class Classifier<Options extends Settled<ClassifierOptions>> extends NetworkModel<
   Options,
   ClassifierState,
   Data
@@ -90,51 +97,37 @@ export abstract class Classifier<Options extends Settled<ClassifierOptions>> ext
 
   /** A point of the simplex for each row of `X`, with its entries in the order of `classes`. */
   predictSoft(X: Matrix): Tensor {
-    const state = this.fitted("predictSoft");
-    return runTask(this.network.predictSoft(state, readTable(X, "X", { columns: state.scaling.center.length })));
+    return runTask(this.network.predictSoft(...this.readRows("predictSoft", X)));
   }
 
-  protected *train({
-    data,
-    validation,
-    previous,
-  }: FitRequest<ClassifierState, Data, unknown>): Task<ClassifierState, FitProgress> {
+  protected *train(request: FitRequest<ClassifierState, Data, SampleWeights>): Task<ClassifierState, FitProgress> {
     const { network, options } = this;
-    const { table, labels } = yield* readData(data, ["X", "labels"], previous?.scaling.center.length);
-    const heldOut = validation && (yield* readData(validation, ["validation[0]", "validation[1]"], table.columns));
+    const { previous } = request;
+    const reader = { name: "labels", read: readLabels };
+    const { training, validation } = yield* readExamples(request, reader, previous?.scaling.center.length);
+    const { table, targets: labels, sampleWeights, origins } = training;
     const classes = previous?.classes ?? classesOf(labels);
     yield;
-    const truth = classIndices(labels, classes);
-    const statistics = yield* columnStatistics(table);
-    const scaling = previous?.scaling ?? sparseAwareScaling(statistics);
+    const truth = classIndices(labels, classes, origins);
+    const { scaling, spreads } = yield* scaleInputs(training, previous);
     const random = new Random(options.seed);
-    const drop = dropout(options.dropout ?? usualDropout(table.columns, 0.1), table.columns, random);
+    const drop = dropout(options.dropout ?? CLASSIFIER.dropout(table.columns), table.columns, random);
+    const batchOf = (rows: Int32Array): Tensor => drop(scaledRows(table, rows, scaling));
 
-    const weights = yield* fitWeights(options, {
-      blueprint: network.blueprint(spreadsOf(statistics, scaling), classes.length),
+    const learned = yield* fitNetwork(options, {
+      ...network.fit({ table, scaling, spreads, classes: classes.length, truth, sampleWeights, batchOf }),
       previous: previous?.weights,
       rows: table.rows,
-      rowCost: network.rowCost,
-      steps: 1500,
-      maxEpochs: 300,
+      sampleWeights,
+      strata: truth,
       random,
-      loss(current, batch) {
-        const x = drop(scaledRows(table, batch, scaling));
-        return network.loss(
-          current,
-          x,
-          batch.map((row) => truth[row]),
-          classes.length,
-        );
-      },
       validate:
-        heldOut &&
+        validation &&
         function* (current) {
-          const soft = yield* network.predictSoft({ scaling, classes, weights: current }, heldOut.table);
-          const right = bestClasses(soft.data, classes).filter((label, row) => label === heldOut.labels[row]);
-          return right.length / heldOut.table.rows;
+          const soft = yield* network.predictSoft({ ...current, scaling, classes }, validation.table);
+          return accuracy(bestClasses(soft.data, classes), validation.targets);
         },
     });
-    return { scaling, classes, weights };
+    return { ...learned, scaling, classes };
   }
 }

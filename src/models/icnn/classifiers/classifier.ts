@@ -1,9 +1,12 @@
 import * as v from "valibot";
 import { readOptions } from "../../../common/options.js";
 import type { Vector } from "../../../tensor/arguments.js";
-import { allocateOwned } from "../../../tensor/memory/arena.js";
-import { dropoutOption, networkOptionEntries, type Settled } from "../../training/fitting.js";
-import { inChunks, minimizers, plainLayers, scaledInput } from "../energy/inference.js";
+import { type RowSource, takeEntries, viewRows } from "../../data/rows.js";
+import type { Scaling } from "../../data/standardize.js";
+import type { Weights } from "../../training/loop.js";
+import { dropoutOption, networkOptionEntries, type Settled } from "../../training/options.js";
+import { CLASSIFIER, ICNN_CLASSIFIER } from "../defaults.js";
+import { minimizers, plainLayers, scaledInput } from "../energy/inference.js";
 import { labelArchitecture, labelBlueprint } from "../energy/label-network.js";
 import { energiesAt } from "../energy/network.js";
 import { Icnn } from "../icnn.js";
@@ -14,7 +17,7 @@ import { maxMarginLoss } from "./max-margin.js";
 export interface IcnnClassifierOptions extends ClassifierOptions {
   /** `"xy"` (the default) is the paper's network, convex in the input and the label together. `"y"` is free in the input. */
   convexIn?: "xy" | "y";
-  /** How training finds each row's rival label: by a few Frank-Wolfe steps (`"approximate"`, the default), or `"exact"`. */
+  /** How training finds each row's most violating label: by a few Frank-Wolfe steps (`"approximate"`, the default), or `"exact"`. */
   lossAugmented?: "approximate" | "exact";
 }
 
@@ -23,14 +26,30 @@ type Options = Settled<IcnnClassifierOptions, "convexIn" | "lossAugmented">;
 function energyNetwork(options: Options): ClassifierNetwork {
   const architecture = labelArchitecture(options);
   const isExact = options.lossAugmented === "exact";
+  const solve = (weights: Weights, table: RowSource, scaling: Scaling, labels: number) =>
+    minimizers(table, scaling, (x) => energiesAt(architecture, weights, x), { domain: "simplex", labels });
   return {
     blueprint: (spreads, classes) => labelBlueprint(architecture, spreads, classes),
-    rowCost: isExact ? 10 : 1,
-    loss: (weights, x, truth, classes) => maxMarginLoss(architecture, weights, x, truth, classes, isExact),
-    predictSoft({ scaling, classes, weights }, table) {
-      const batches = inChunks(table, scaling, (x) => energiesAt(architecture, weights, x));
-      return minimizers(batches, "simplex", allocateOwned([table.rows, classes.length]));
-    },
+    fit: ({ table, scaling, spreads, classes, truth, sampleWeights, batchOf }) => ({
+      learner: {
+        blueprint: labelBlueprint(architecture, spreads, classes),
+        rowCost: isExact ? 10 : 1,
+        loss: (weights, rows) =>
+          maxMarginLoss(architecture, weights, isExact, {
+            x: batchOf(rows),
+            labels: rows.map((row) => truth[row]),
+            classes,
+            sampleWeights: sampleWeights && takeEntries(sampleWeights, rows).data,
+          }),
+        *outputs(weights, rows) {
+          const { data } = yield* solve(weights, viewRows(table, rows), scaling, classes);
+          return Float64Array.from(rows, (row, i) => data[i * classes + truth[row]]);
+        },
+      },
+      schedule: ICNN_CLASSIFIER.schedule,
+      lossOf: (ofTruth) => Math.max(1 - ofTruth, 0) ** 2,
+    }),
+    predictSoft: ({ scaling, classes, weights }, table) => solve(weights, table, scaling, classes.length),
   };
 }
 
@@ -41,7 +60,7 @@ function energyNetwork(options: Options): ClassifierNetwork {
 export class IcnnClassifier extends Classifier<Options> {
   constructor(options?: IcnnClassifierOptions) {
     const schema = v.strictObject({
-      ...networkOptionEntries([200, 200]),
+      ...networkOptionEntries(CLASSIFIER.hidden),
       dropout: dropoutOption(),
       convexIn: v.optional(v.picklist(["xy", "y"]), "xy"),
       lossAugmented: v.optional(v.picklist(["approximate", "exact"]), "approximate"),

@@ -1,25 +1,29 @@
 /**
  * Max-margin training over the simplex (Amos and Kolter, equations 5 to 7). With t the true vertex and the margin
- * Δ(y) = yᵀ(1 − t), a row's loss is f(t) − min (f(y) − Δ(y)), and the y that attains it is the row's rival.
+ * Δ(y) = yᵀ(1 − t), a row's loss is f(t) − min (f(y) − Δ(y)), and the y that attains it is its most violating label.
  */
-import { add, div, mul, relu, square, sub } from "../../../autodiff/elementwise.js";
+import { add, mul, relu, square, sub } from "../../../autodiff/elementwise.js";
 import { scalar } from "../../../autodiff/operands.js";
-import { mean, sum } from "../../../autodiff/reductions.js";
+import { mean } from "../../../autodiff/reductions.js";
 import { untraced } from "../../../autodiff/tape.js";
 import { runTask } from "../../../common/task.js";
-import { allocate } from "../../../tensor/memory/arena.js";
+import { minimizeBatches } from "../../../solvers/inference/batch.js";
+import { type Energies, evaluate } from "../../../solvers/inference/ops.js";
+import { filled } from "../../../tensor/compute/elementwise.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { oneHot, range, takeRows } from "../../data/rows.js";
-import { FEW_COLUMNS } from "../../training/fitting.js";
+import { weightedMean } from "../../training/learner.js";
 import type { Weights } from "../../training/loop.js";
-import { minimizers } from "../energy/inference.js";
-import { type Architecture, type Energies, energiesAt, evaluate, mapRows, valuesAndSlopes } from "../energy/network.js";
+import { ICNN_CLASSIFIER } from "../defaults.js";
+import { type Architecture, energiesAt, mapRows, valuesAndSlopes } from "../energy/network.js";
 
-const FRANK_WOLFE_STEPS = 2;
-/** The weight of the paper's term. More of it flattens the energy, so that its minimiser follows its best vertex. */
-const RIVAL_WEIGHT = 2;
-/** The width of the smoothed kinks in the first layer and in the later ones, relative to the size of their inputs. */
-const [FIRST_KINK, LATER_KINK] = [0.12, 0.55];
+/** Scaled rows, each with its class by number and its weight. */
+export interface Batch {
+  x: Tensor;
+  labels: Int32Array;
+  classes: number;
+  sampleWeights: Float64Array | undefined;
+}
 
 /** The energies f − Δ, up to a constant: on the simplex, −Δ(y) = yᵀt − 1. */
 function lossAugmented(energies: Energies, truth: Tensor): Energies {
@@ -38,14 +42,15 @@ function leastColumns({ data, shape: [rows, columns] }: Tensor): Int32Array {
 /** The best point of a few Frank-Wolfe steps from `start`, the first of which goes towards `firstVertex`. */
 function frankWolfe(energies: Energies, start: Tensor, firstVertex: Tensor): Tensor {
   const [rows, classes] = start.shape;
-  const best = allocate(start.shape);
+  const { frankWolfeSteps } = ICNN_CLASSIFIER;
+  const best = filled(start.shape, 0);
   const least = new Float64Array(rows);
   const f = (point: Tensor): Tensor => evaluate(energies, point);
   let y = start;
   let vertex = firstVertex;
-  for (let step = 0; step < FRANK_WOLFE_STEPS; step++) {
+  for (let step = 0; step < frankWolfeSteps; step++) {
     y = add(y, mul(sub(vertex, y), 2 / (step + 3)));
-    const isLast = step === FRANK_WOLFE_STEPS - 1;
+    const isLast = step === frankWolfeSteps - 1;
     const { values, slopes } = isLast ? { values: f(y) } : valuesAndSlopes(f, y);
     for (let i = 0; i < rows; i++) {
       if (step > 0 && values.data[i] >= least[i]) continue;
@@ -57,7 +62,7 @@ function frankWolfe(energies: Energies, start: Tensor, firstVertex: Tensor): Ten
   return best;
 }
 
-/** The rows whose margin is violated, each with its rival and with the wrong vertex that tempts it most. */
+/** The rows whose margin is violated, each with its most violating label and its steepest wrong vertex. */
 function findViolations(energies: Energies, labels: Int32Array, truth: Tensor, isExact: boolean) {
   // The energy is convex, so where no edge from the true vertex leads downhill, the loss is exactly zero.
   const steepest = leastColumns(valuesAndSlopes((y) => evaluate(energies, y), truth).slopes);
@@ -69,31 +74,31 @@ function findViolations(energies: Energies, labels: Int32Array, truth: Tensor, i
     rows.map((row) => steepest[row]),
     truth.shape[1],
   );
-  const rival = isExact
-    ? runTask(minimizers([violated], "simplex", allocate(start.shape)))
+  const violating = isExact
+    ? runTask(minimizeBatches([violated], "simplex", filled(start.shape, 0)))
     : frankWolfe(violated, start, vertex);
-  return { rows, start, rival, vertex };
+  return { rows, start, violating, vertex };
 }
 
 /**
- * In a jointly convex network, Wx has a gradient only in the few units whose kink lies between the truth and its
- * rival. With many inputs that is too little to learn from, and a smoothed kink shares the gradient among more units.
+ * In a jointly convex network, Wx has a gradient only in the few units whose kink lies between the truth and the
+ * violating label. With many inputs that is too little to learn from, and a smoothed kink shares it among more units.
  */
-function kinkWidths({ layers }: Energies): number[] {
-  return layers.map(({ offset }, i) => (i === 0 ? FIRST_KINK : LATER_KINK) * Math.sqrt(mean(square(offset)).item()));
+function kinkWidths({ layers }: Energies, columns: number): number[] | undefined {
+  const [first, later] = ICNN_CLASSIFIER.kinkWidths(columns);
+  if (first === 0) return undefined;
+  return layers.map(({ offset }, i) => (i === 0 ? first : later) * Math.sqrt(mean(square(offset)).item()));
 }
 
 /**
  * The mean loss of a batch. Beside the paper's term it has a hinge against one wrong vertex, whose gradient does not
- * fade as the rival nears the truth. That hinge is zero wherever the paper's loss is.
+ * fade as the violating label nears the truth. That hinge is zero wherever the paper's loss is.
  */
 export function maxMarginLoss(
   architecture: Architecture,
   weights: Weights,
-  x: Tensor,
-  labels: Int32Array,
-  classes: number,
   isExact: boolean,
+  { x, labels, classes, sampleWeights }: Batch,
 ): Tensor {
   const truth = oneHot(labels, classes);
   const violations = untraced(() =>
@@ -102,10 +107,11 @@ export function maxMarginLoss(
   if (violations === undefined) return scalar(0);
 
   // Only these rows have a gradient. They are soon a small share, so computing them again costs less than it saves.
-  const { rows, start, rival, vertex } = violations;
+  const { rows, start, violating, vertex } = violations;
   const energies = lossAugmented(energiesAt(architecture, weights, takeRows(x, rows)), start);
-  const widths = architecture.isJoint && x.shape[1] > FEW_COLUMNS ? untraced(() => kinkWidths(energies)) : undefined;
+  const widths = architecture.isJoint ? untraced(() => kinkWidths(energies, x.shape[1])) : undefined;
   const atTruth = evaluate(energies, start, widths);
-  const hinge = (y: Tensor): Tensor => sum(relu(sub(atTruth, evaluate(energies, y, widths))));
-  return div(add(mul(hinge(rival), RIVAL_WEIGHT), hinge(vertex)), labels.length);
+  const hinge = (y: Tensor): Tensor => relu(sub(atTruth, evaluate(energies, y, widths)));
+  const losses = add(mul(hinge(violating), ICNN_CLASSIFIER.violationWeight), hinge(vertex));
+  return mul(weightedMean(losses, rows, sampleWeights), rows.length / labels.length);
 }

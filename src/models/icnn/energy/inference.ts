@@ -1,21 +1,26 @@
 /** Exact inference on a batch of energies, and one of them as an `Icnn`. */
 import { add, mul } from "../../../autodiff/elementwise.js";
+import type { Task } from "../../../common/task.js";
+import { minimizeBatches } from "../../../solvers/inference/batch.js";
 import type { Layer } from "../../../solvers/inference/network.js";
-import { readTable, readVector, type Table } from "../../../tensor/arguments.js";
+import type { Energies } from "../../../solvers/inference/ops.js";
+import { readTable, readVector } from "../../../tensor/arguments.js";
+import { zeros } from "../../../tensor/compute/create.js";
 import { keep } from "../../../tensor/compute/elementwise.js";
-import { scoped } from "../../../tensor/memory/arena.js";
 import type { Tensor } from "../../../tensor/tensor.js";
-import { chunks } from "../../data/rows.js";
+import { mapChunks, type RowSource } from "../../data/rows.js";
 import { type Scaling, scaledRows } from "../../data/standardize.js";
-import { type Energies, mapRows } from "./network.js";
+import { mapRows } from "./network.js";
 
-export { minimizeBatches as minimizers } from "../../../solvers/inference/batch.js";
-
-/** The energies that `energiesOf` gives for the scaled rows of `table`, a chunk at a time, in ordinary arrays. */
-export function* inChunks(table: Table, scaling: Scaling, energiesOf: (x: Tensor) => Energies): Generator<Energies> {
-  for (const rows of chunks(table.rows)) {
-    yield scoped(() => mapRows(energiesOf(scaledRows(table, rows, scaling)), keep));
-  }
+/** For each row of `table`, the exact minimiser over so many `labels` of the energy that its scaled form has. */
+export function minimizers(
+  table: RowSource,
+  scaling: Scaling,
+  energiesOf: (x: Tensor) => Energies,
+  { domain, labels }: { domain: "simplex" | "cube"; labels: number },
+): Task<Tensor> {
+  const batches = mapChunks(table.rows, (rows) => mapRows(energiesOf(scaledRows(table, rows, scaling)), keep));
+  return minimizeBatches(batches, domain, zeros([table.rows, labels]));
 }
 
 /** One input in the caller's units, as a scaled batch of one row. */

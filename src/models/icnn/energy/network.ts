@@ -7,18 +7,17 @@
  * slope. In the partially convex one, after Amos, Xu and Kolter (2017), the offsets, gates and slope are affine in the
  * features that an ordinary network makes of x, with the gates cut off at zero.
  */
-import { add, maximum, mul, relu } from "../../../autodiff/elementwise.js";
+import { maximum, relu } from "../../../autodiff/elementwise.js";
 import { valueAndGrad } from "../../../autodiff/grad.js";
 import { dense } from "../../../autodiff/matmul.js";
 import { sum } from "../../../autodiff/reductions.js";
-import { softKinkRelu } from "../../../autodiff/surrogate.js";
-import { withShape } from "../../../autodiff/views.js";
 import type { Activation } from "../../../solvers/inference/activations.js";
-import { activate } from "../../../solvers/inference/ops.js";
+import { activate, type Energies } from "../../../solvers/inference/ops.js";
 import { tensor } from "../../../tensor/compute/create.js";
 import type { Tensor } from "../../../tensor/tensor.js";
-import { alike, type Blueprint, type Part, reading } from "../../training/blueprint.js";
+import { alike, type Blueprint, type Part, reading, selecting } from "../../training/blueprint.js";
 import type { Weights } from "../../training/loop.js";
+import type { Proportions } from "../defaults.js";
 import { perceptron, perceptronBlueprint, UNIT_SPREAD } from "./perceptron.js";
 
 export interface Architecture {
@@ -28,33 +27,6 @@ export interface Architecture {
   isJoint: boolean;
   /** 0 for each entry of y in which f must not fall, and −∞ for the others. */
   slopeFloor?: Tensor;
-}
-
-/** The sizes that a network starts from. */
-export interface Proportions {
-  /** The deviation of Wy·y and of the first biases, beside 1 for the part that depends on x. */
-  yGain: number;
-  biasDeviation: number;
-  /** The sum of the output's weights on the last hidden layer. */
-  outputGain: number;
-  /** Factors on the steps: of Wx, and of Wy and the hidden Wz. */
-  xPace: number;
-  yPace: number;
-}
-
-/** One layer for a batch of x. `offset` and `gate` have a row for each x; without any x, `offset` is a vector. */
-export interface BatchLayer {
-  Wz?: Tensor;
-  Wy: Tensor;
-  offset: Tensor;
-  gate?: Tensor;
-}
-
-/** The convex functions y ↦ f(x, y) for a batch of x. */
-export interface Energies {
-  layers: BatchLayer[];
-  activation: Activation;
-  slope?: Tensor;
 }
 
 /** Weights that are uniform from 0 up, and whose rows sum to about `total`. */
@@ -88,7 +60,8 @@ export function networkBlueprint(
     const start = isOutput ? { deviation: 0 } : {};
     blueprint[`Wy${i}`] = { ...paced(reading(units, ySpreads, yGain), yPace), floor: slopeFloor, ...start };
     blueprint[`b${i}`] = { shape: [units], size: 1, mean: -zGain * meanUnit, deviation: biasDeviation, ...start };
-    if (features.length > 0) blueprint[`Wx${i}`] = { ...paced(reading(units, features, 1), xPace), ...start };
+    const ofFeatures = { ...paced(reading(units, features, 1), xPace), ...start };
+    if (features.length > 0) blueprint[`Wx${i}`] = isJoint ? selecting(ofFeatures) : ofFeatures;
     if (i === 0) continue;
     blueprint[`Wz${i}`] = paced(nonNegativePart(units, hidden[i - 1], zGain), isOutput ? 1 : yPace);
     if (isJoint) continue;
@@ -130,18 +103,6 @@ export function mapRows({ layers, activation, slope }: Energies, convert: (rows:
     activation,
     slope: slope && convert(slope),
   };
-}
-
-/** Each energy at its own row of `y`, as a vector. `kinkWidths` smooth the gradient of each hidden ReLU layer. */
-export function evaluate({ layers, activation, slope }: Energies, y: Tensor, kinkWidths?: number[]): Tensor {
-  let sums = dense([[y, layers[0].Wy]], layers[0].offset);
-  for (const [below, { Wz, Wy, offset, gate }] of layers.slice(1).entries()) {
-    const z = kinkWidths?.[below] ? softKinkRelu(sums, kinkWidths[below]) : activate(sums, activation);
-    const fromBelow = [gate ? mul(z, gate) : z, Wz as Tensor] as const;
-    sums = dense([fromBelow, [y, Wy]], offset);
-  }
-  const values = withShape(sums, [sums.size]);
-  return slope ? add(values, sum(mul(slope, y), 1)) : values;
 }
 
 /** The values of `f`, which has one for each row of `point`, and their gradients, one a row. */

@@ -3,7 +3,7 @@ import { dense } from "../../../autodiff/matmul.js";
 import type { Activation } from "../../../solvers/inference/activations.js";
 import { activate } from "../../../solvers/inference/ops.js";
 import type { Tensor } from "../../../tensor/tensor.js";
-import { alike, type Blueprint, reading } from "../../training/blueprint.js";
+import { alike, type Blueprint, reading, selecting } from "../../training/blueprint.js";
 import type { Weights } from "../../training/loop.js";
 
 /** The root mean square of a ReLU unit whose input has deviation 1. */
@@ -13,7 +13,8 @@ export const UNIT_SPREAD = Math.SQRT1_2;
 export function perceptronBlueprint(hidden: readonly number[], spreads: Float64Array): Blueprint {
   const blueprint: Blueprint = {};
   for (const [i, units] of hidden.entries()) {
-    blueprint[`Wu${i}`] = reading(units, i === 0 ? spreads : alike(hidden[i - 1], UNIT_SPREAD), 1);
+    blueprint[`Wu${i}`] =
+      i === 0 ? selecting(reading(units, spreads, 1)) : reading(units, alike(hidden[i - 1], UNIT_SPREAD), 1);
     blueprint[`bu${i}`] = { shape: [units], size: 0.3, deviation: 0.3 };
   }
   return blueprint;

@@ -4,32 +4,30 @@ import { concat } from "../../../autodiff/views.js";
 import { numberWhere, readOptions } from "../../../common/options.js";
 import { Random } from "../../../common/random.js";
 import { runTask, type Task } from "../../../common/task.js";
-import { type Matrix, readTable, type Table, type Vector } from "../../../tensor/arguments.js";
+import type { Energies } from "../../../solvers/inference/ops.js";
+import type { Matrix, Vector } from "../../../tensor/arguments.js";
 import { filled } from "../../../tensor/compute/elementwise.js";
-import { allocateOwned } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
-import { tableRows } from "../../data/rows.js";
-import { type Scaling, scaledRows, sparseAwareScaling, spreadsOf } from "../../data/standardize.js";
-import { columnStatistics } from "../../data/statistics.js";
-import { type FitProgress, type FitRequest, Model } from "../../model.js";
+import { readExamples, type SampleWeights } from "../../data/examples.js";
+import { outputsFor, type RowSource, tableRows } from "../../data/rows.js";
+import { scaledRows } from "../../data/standardize.js";
+import type { FitProgress, FitRequest } from "../../model.js";
 import { dependent, storedScaling, storedTensor } from "../../state-schemas.js";
 import { alike, storedWeights } from "../../training/blueprint.js";
-import {
-  dropout,
-  dropoutOption,
-  fitWeights,
-  networkOptionEntries,
-  type Settled,
-  usualDropout,
-} from "../../training/fitting.js";
+import { dropout } from "../../training/dropout.js";
+import { fitNetwork } from "../../training/fitting.js";
+import { weightedMean } from "../../training/learner.js";
 import type { Weights } from "../../training/loop.js";
+import { dropoutOption, networkOptionEntries, type Settled } from "../../training/options.js";
 import type { ClassifierOptions } from "../classifiers/classifier-base.js";
-import { inChunks, minimizers, plainLayers, scaledInput } from "../energy/inference.js";
+import { MULTI_LABEL } from "../defaults.js";
+import { minimizers, plainLayers, scaledInput } from "../energy/inference.js";
 import { labelArchitecture, labelBlueprint } from "../energy/label-network.js";
-import { type Energies, energiesAt } from "../energy/network.js";
+import { energiesAt } from "../energy/network.js";
 import { Icnn } from "../icnn.js";
-import { entropyMarginLoss } from "./entropy-margin.js";
-import { isChosen, meanF1, readTagged } from "./tags.js";
+import { NetworkModel, type NetworkState, networkStateEntries, scaleInputs } from "../network-model.js";
+import { entropyMarginLosses } from "./entropy-margin.js";
+import { hasTagInEveryRow, isChosen, meanF1, readTags } from "./tags.js";
 
 /** The options of `IcnnMultiLabel`. `hidden` defaults to `[256]`. */
 export interface IcnnMultiLabelOptions extends ClassifierOptions {
@@ -42,11 +40,9 @@ export interface IcnnMultiLabelOptions extends ClassifierOptions {
 type Options = Settled<IcnnMultiLabelOptions, "convexIn" | "threshold">;
 type Data = [X: Matrix, Y: Matrix];
 
-interface State {
-  scaling: Scaling;
+interface State extends NetworkState {
   /** Whether every training row had a tag. */
   isAlwaysTagged: boolean;
-  weights: Weights;
 }
 
 /** The energy, in nats, of having no tag where every training row had one: far more than any one tag costs. */
@@ -83,16 +79,16 @@ function decidingEnergies(options: Options, { weights, isAlwaysTagged }: State, 
   return isAlwaysTagged ? withTagRequired(priced) : priced;
 }
 
-function predictSoft(options: Options, state: State, table: Table): Task<Tensor> {
-  const batches = inChunks(table, state.scaling, (x) => decidingEnergies(options, state, x));
-  return minimizers(batches, "cube", allocateOwned([table.rows, tagCount(state.weights)]));
+function predictSoft(options: Options, state: State, table: RowSource): Task<Tensor> {
+  const cube = { domain: "cube", labels: tagCount(state.weights) } as const;
+  return minimizers(table, state.scaling, (x) => decidingEnergies(options, state, x), cube);
 }
 
 function stateSchema(options: Options): v.GenericSchema {
   const sizes = v.object({ scaling: storedScaling(), weights: v.object({ Wy0: storedTensor(-1, -1) }) });
   return dependent(sizes, ({ scaling, weights }) => {
     const blueprint = labelBlueprint(labelArchitecture(options), alike(scaling.center.length), tagCount(weights));
-    return v.strictObject({ scaling: storedScaling(), isAlwaysTagged: v.boolean(), weights: storedWeights(blueprint) });
+    return v.strictObject({ ...networkStateEntries(), isAlwaysTagged: v.boolean(), weights: storedWeights(blueprint) });
   });
 }
 
@@ -100,15 +96,15 @@ function stateSchema(options: Options): v.GenericSchema {
  * Predicts a set of tags, by minimising an energy that is convex in them over the cube [0, 1]ᵏ. Its validation score
  * is F1, averaged over the rows.
  */
-export class IcnnMultiLabel extends Model<Options, State, Data> {
+export class IcnnMultiLabel extends NetworkModel<Options, State, Data> {
   constructor(options?: IcnnMultiLabelOptions) {
     const schema = v.strictObject({
-      ...networkOptionEntries([256]),
+      ...networkOptionEntries(MULTI_LABEL.hidden),
       dropout: dropoutOption(),
       convexIn: v.optional(v.picklist(["xy", "y"]), "y"),
       threshold: v.optional(
         numberWhere((value) => value > 0 && value < 1, "a number between 0 and 1"),
-        0.25,
+        MULTI_LABEL.threshold,
       ),
     });
     super({ name: "IcnnMultiLabel", data: ["X", "Y"], stateSchema }, readOptions(schema, options));
@@ -123,8 +119,7 @@ export class IcnnMultiLabel extends Model<Options, State, Data> {
 
   /** The exact minimiser of the energy over the cube, for each row of `X`. Most of its entries are 0 or 1. */
   predictSoft(X: Matrix): Tensor {
-    const state = this.fitted("predictSoft");
-    return runTask(predictSoft(this.options, state, readTable(X, "X", { columns: state.scaling.center.length })));
+    return runTask(predictSoft(this.options, ...this.readRows("predictSoft", X)));
   }
 
   /** The convex function of the tags that `predictSoft` minimises, for one `x` in the caller's units. */
@@ -134,48 +129,51 @@ export class IcnnMultiLabel extends Model<Options, State, Data> {
     return new Icnn(plainLayers(energies, "x"), energies.activation);
   }
 
-  protected *train({ data, validation, previous }: FitRequest<State, Data, unknown>): Task<State, FitProgress> {
+  protected *train(request: FitRequest<State, Data, SampleWeights>): Task<State, FitProgress> {
     const { options } = this;
-    const given = yield* readTagged(
-      data,
-      ["X", "Y"],
-      previous?.scaling.center.length,
-      previous && tagCount(previous.weights),
-    );
-    const { table, tags } = given;
-    const heldOut =
-      validation && (yield* readTagged(validation, ["validation[0]", "validation[1]"], table.columns, tags.columns));
-    const isAlwaysTagged = given.isAlwaysTagged && (previous?.isAlwaysTagged ?? true);
-    const statistics = yield* columnStatistics(table);
-    const scaling = previous?.scaling ?? sparseAwareScaling(statistics);
+    const { previous } = request;
+    let count = previous && tagCount(previous.weights);
+    function* read(Y: unknown, name: string, rows: number): Task<RowSource> {
+      const tags = yield* readTags(Y, name, rows, count);
+      count = tags.columns;
+      return tags;
+    }
+    const { training, validation } = yield* readExamples(request, { name: "Y", read }, previous?.scaling.center.length);
+    const { table, targets: tags, sampleWeights } = training;
+    const isAlwaysTagged = (previous?.isAlwaysTagged ?? true) && (yield* hasTagInEveryRow(tags));
+    const { scaling, spreads } = yield* scaleInputs(training, previous);
+    const architecture = labelArchitecture(options);
     const random = new Random(options.seed);
-    const share = options.dropout ?? usualDropout(table.columns, 0.35);
+    const share = options.dropout ?? MULTI_LABEL.dropout(table.columns);
     const drop = dropout(share, table.columns, random);
     const dropFeatures = dropout(share, options.hidden.at(-1) as number, random);
 
-    const weights = yield* fitWeights(options, {
-      blueprint: labelBlueprint(labelArchitecture(options), spreadsOf(statistics, scaling), tags.columns),
-      previous: previous?.weights,
-      rows: table.rows,
-      steps: 1500,
-      maxEpochs: 100,
-      random,
-      loss(current, batch) {
-        const energies = energiesAt(
-          labelArchitecture(options),
-          current,
-          drop(scaledRows(table, batch, scaling)),
-          dropFeatures,
-        );
-        return entropyMarginLoss(energies, tableRows(tags, batch));
+    const learned = yield* fitNetwork(options, {
+      learner: {
+        blueprint: labelBlueprint(architecture, spreads, tags.columns),
+        loss(weights, rows) {
+          const energies = energiesAt(architecture, weights, drop(scaledRows(table, rows, scaling)), dropFeatures);
+          return weightedMean(entropyMarginLosses(energies, tableRows(tags, rows)), rows, sampleWeights);
+        },
+        outputs: (weights, rows) =>
+          outputsFor(rows, (chunk) => {
+            const energies = energiesAt(architecture, weights, scaledRows(table, chunk, scaling));
+            return entropyMarginLosses(energies, tableRows(tags, chunk));
+          }),
       },
+      previous: previous?.weights,
+      schedule: MULTI_LABEL.schedule,
+      rows: table.rows,
+      sampleWeights,
+      random,
+      lossOf: (loss) => loss,
       validate:
-        heldOut &&
+        validation &&
         function* (current) {
-          const soft = yield* predictSoft(options, { scaling, isAlwaysTagged, weights: current }, heldOut.table);
-          return meanF1(soft, heldOut.tags);
+          const soft = yield* predictSoft(options, { ...current, scaling, isAlwaysTagged }, validation.table);
+          return meanF1(soft, validation.targets);
         },
     });
-    return { scaling, isAlwaysTagged, weights };
+    return { ...learned, scaling, isAlwaysTagged };
   }
 }

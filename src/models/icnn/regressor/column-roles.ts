@@ -3,13 +3,11 @@ import * as v from "valibot";
 import { mul } from "../../../autodiff/elementwise.js";
 import { outOfRange } from "../../../common/errors.js";
 import { wholeNumber } from "../../../common/options.js";
-import type { Task } from "../../../common/task.js";
-import { readLargeTable } from "../../../tensor/arguments.js";
-import { allocate } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
-import { range, tableRows } from "../../data/rows.js";
+import { type RowSource, range, tableRows, writeRows } from "../../data/rows.js";
 
-interface RoleOptions {
+export interface RoleOptions {
+  shape: "convex" | "concave";
   convexInputs?: readonly number[];
   increasing: readonly number[];
   decreasing: readonly number[];
@@ -22,6 +20,7 @@ export function roleEntries() {
     v.check((list) => new Set(list).size === list.length, "no column twice"),
   );
   return {
+    shape: v.optional(v.picklist(["convex", "concave"]), "convex"),
     convexInputs: v.optional(v.pipe(columns, v.minLength(1, "at least one column"))),
     increasing: v.optional(columns, []),
     decreasing: v.optional(columns, []),
@@ -30,13 +29,11 @@ export function roleEntries() {
 
 /** Throws unless the lists fit each other, and `X` if the number of its columns is known. */
 export function checkRoles(options: RoleOptions, columns = Number.POSITIVE_INFINITY): void {
-  const convex = options.convexInputs && new Set(options.convexInputs);
   const increasing = new Set(options.increasing);
   for (const name of ["convexInputs", "increasing", "decreasing"] as const) {
     for (const [i, column] of options[name]?.entries() ?? []) {
       const place = `options.${name}[${i}]`;
       if (column >= columns) throw outOfRange(place, column, `a column of X, from 0 to ${columns - 1}`);
-      if (convex?.has(column) === false) throw outOfRange(place, column, "a column that is in convexInputs");
       if (name === "decreasing" && increasing.has(column)) {
         throw outOfRange(place, column, "a column that is not also in increasing");
       }
@@ -44,55 +41,67 @@ export function checkRoles(options: RoleOptions, columns = Number.POSITIVE_INFIN
   }
 }
 
-/** The network sees the convex columns first, and a decreasing one negated, so that it need only know how to rise. */
+/**
+ * The network is convex, and sees each monotone column with the sign that makes it rise. It sees the convex columns
+ * first, then the free ones, and last those that are only monotone.
+ */
 export class ColumnRoles {
+  /** −1 if the fit is concave, so that the network learns the negative of the targets; otherwise 1. */
+  readonly sign: number;
   readonly convex: number[];
+  /** The columns that are not convex, in ascending order. Each is either free or monotone. */
   readonly other: number[];
-  /** −1 for each convex column that is decreasing, and 1 for the rest. */
+  readonly free: number[];
+  readonly monotone: number[];
+  readonly order: number[];
+  /** The sign with which the network sees each column, in its own order. */
   readonly signs: Float64Array;
-  readonly slopeFloor: Tensor | undefined;
-  private readonly order: number[];
+  private readonly hinted: Set<number>;
 
   constructor(options: RoleOptions, columns: number) {
     checkRoles(options, columns);
     const all = [...range(0, columns)];
     const convex = new Set(options.convexInputs ?? all);
+    this.hinted = new Set([...options.increasing, ...options.decreasing]);
+    this.sign = options.shape === "concave" ? -1 : 1;
     this.convex = [...convex];
     this.other = all.filter((column) => !convex.has(column));
-    this.order = [...this.convex, ...this.other];
-    const decreasing = new Set(options.decreasing);
-    const monotone = new Set([...options.increasing, ...decreasing]);
-    this.signs = Float64Array.from(convex, (column) => (decreasing.has(column) ? -1 : 1));
-    const floors = Float64Array.from(convex, (column) => (monotone.has(column) ? 0 : Number.NEGATIVE_INFINITY));
-    this.slopeFloor = monotone.size > 0 ? new Tensor(floors, [floors.length]) : undefined;
+    this.free = this.other.filter((column) => !this.hinted.has(column));
+    this.monotone = this.other.filter((column) => this.hinted.has(column));
+    this.order = [...this.convex, ...this.free, ...this.monotone];
+    const reversed = new Set(this.sign < 0 ? options.increasing : options.decreasing);
+    this.signs = Float64Array.from(this.order, (column) => (reversed.has(column) ? -1 : 1));
+  }
+
+  pick(columns: number[], byColumn: Float64Array): Float64Array {
+    return Float64Array.from(columns, (column) => byColumn[column]);
   }
 
   ofConvex(byColumn: Float64Array): Float64Array {
-    return Float64Array.from(this.convex, (column) => byColumn[column]);
+    return this.pick(this.convex, byColumn);
   }
 
-  ofOther(byColumn: Float64Array): Float64Array {
-    return Float64Array.from(this.other, (column) => byColumn[column]);
+  /** The least weight on each of some columns: 0 if it is monotone, and otherwise −∞. Undefined if none is monotone. */
+  floorOf(columns: number[]): Tensor | undefined {
+    const floors = Float64Array.from(columns, (column) => (this.hinted.has(column) ? 0 : Number.NEGATIVE_INFINITY));
+    return floors.includes(0) ? new Tensor(floors, [floors.length]) : undefined;
   }
 
   /** Row-major rows of `X`, as the network sees them. */
-  arrange({ data, shape }: Tensor): Tensor {
+  arrange({ data, shape: [rows, columns] }: Tensor): Tensor {
     const { order, signs } = this;
-    const result = allocate(shape);
-    for (let start = 0; start < result.size; start += order.length) {
-      for (let j = 0; j < order.length; j++) result.data[start + j] = data[start + order[j]];
-      for (let j = 0; j < signs.length; j++) result.data[start + j] *= signs[j];
-    }
-    return result;
+    return writeRows(range(0, rows), columns, (_, out, start) => {
+      for (let j = 0; j < columns; j++) out[start + j] = signs[j] * data[start + order[j]];
+    });
   }
 
-  /** Reads gradient targets. The result gives some of their rows by the first inputs of the network, or by them all. */
-  *readGradients(gradients: unknown, rows: number): Task<(batch: Int32Array, scale: Float64Array) => Tensor> {
-    const table = yield* readLargeTable(gradients, "gradients", { rows });
+  /** Some rows of a table of gradients, by the first inputs of the network or by them all. `scale` is that of `X`. */
+  arrangeGradients(table: RowSource, scale: Float64Array): (rows: Int32Array) => Tensor {
     const { order, convex, signs } = this;
-    if (table.columns === order.length) return (batch, scale) => this.arrange(mul(tableRows(table, batch), scale));
+    if (table.columns === order.length) return (rows) => this.arrange(mul(tableRows(table, rows), scale));
     if (table.columns === convex.length) {
-      return (batch, scale) => mul(mul(tableRows(table, batch), this.ofConvex(scale)), signs);
+      const factors = this.ofConvex(scale).map((factor, j) => factor * signs[j]);
+      return (rows) => mul(tableRows(table, rows), factors);
     }
     const choice = this.other.length > 0 ? `, or ${convex.length} for convexInputs alone` : "";
     const found = `${table.columns} ${table.columns === 1 ? "column" : "columns"}`;
