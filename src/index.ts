@@ -46,6 +46,7 @@ export type { AsyncFitOptions, FitOptions, FitProgress } from "./models/model.js
 export type { TrainingOptions } from "./models/training/loop.js";
 export type { NetworkOptions } from "./models/training/options.js";
 export * from "./solvers/inference/public.js";
+export * from "./solvers/lasso/public.js";
 export * from "./solvers/lp/public.js";
 export * from "./solvers/mip/public.js";
 export * from "./solvers/program/public.js";

@@ -14,7 +14,8 @@ const MAX_SIZE = 2 ** 28;
 type Scratch = Record<"factors" | "spare" | "weights" | "norms", Float64Array>;
 type Slacks = Record<"list" | "slackUp" | "slackDown", Float64Array>;
 
-function indexOf(vector: Float64Array): number {
+/** Where the kernels find a vector of a block. */
+export function indexOf(vector: Float64Array): number {
   return vector.byteOffset >>> 3;
 }
 
@@ -24,7 +25,7 @@ function indexOf(vector: Float64Array): number {
  */
 export class Block<Name extends string> {
   readonly vectors = {} as Record<Name, Float64Array>;
-  private readonly kernels: Kernels;
+  readonly kernels: Kernels;
   private readonly isInHeap: boolean;
   /** Holds the number that `map` is given. */
   private readonly cell: Float64Array;

@@ -50,7 +50,7 @@ export function readFactors(value: unknown, name: string, length: number): Float
 }
 
 /** Sample weights, scaled so that their sum cannot overflow. */
-function readSampleWeights(value: unknown, rows: number): Float64Array {
+export function readSampleWeights(value: unknown, rows: number): Float64Array {
   const weights = readFactors(value, "sampleWeights", rows);
   if (largestMagnitude(weights) === 0) throw new RangeError("sampleWeights are all 0; expected one above 0");
   normalize(weights);
@@ -68,6 +68,14 @@ export function normalize(values: Float64Array): number {
 /** Beyond these sizes, the squared loss in the caller's units overflows or has no digits left. */
 const TARGET_RANGE = 1e150;
 
+/** `y`, as targets whose squares float64 can hold. */
+export function readSizedTargets(y: unknown, rows: number, loss: LossName): Float64Array {
+  const targets = readTargets(y, "y", rows, loss);
+  const bad = targets.findIndex((target) => Math.abs(target) > TARGET_RANGE);
+  if (bad >= 0) throw outOfRange(`y[${bad}]`, targets[bad], `a size of at most ${TARGET_RANGE}`);
+  return targets;
+}
+
 /** The caller's data with equal rows merged, in units in which no square overflows. */
 export interface ScaledSamples extends Samples {
   inputUnit: number;
@@ -83,10 +91,8 @@ export function readSamples(problem: {
   const X = readMatrix(problem.X, "X");
   const [rows, columns] = X.shape;
   checkNotEmpty("X", rows, columns);
-  const targets = readTargets(problem.y, "y", rows, problem.loss);
+  const targets = readSizedTargets(problem.y, rows, problem.loss);
   const weights = readSampleWeights(problem.sampleWeights, rows);
-  const bad = targets.findIndex((target) => Math.abs(target) > TARGET_RANGE);
-  if (bad >= 0) throw outOfRange(`y[${bad}]`, targets[bad], `a size of at most ${TARGET_RANGE}`);
   const inputUnit = normalize(X.data);
   const targetUnit = LOSSES[problem.loss].hasUnits ? normalize(targets) : 1;
   const merger = new SampleMerger(rows, columns);

@@ -17,14 +17,6 @@ export interface RegressionProblem {
   sampleWeights?: Vector;
 }
 
-/** Minimise `loss(X·w) + beta·Σ groupWeights[g]·‖w_g‖`. */
-export interface GroupLassoProblem extends RegressionProblem {
-  /** Lists of column numbers that hold each column once. Default: each column alone, which is the lasso. */
-  groups?: readonly Vector[];
-  /** One factor a group, at least 0. A group with 0 is not penalised. Default: all 1. */
-  groupWeights?: Vector;
-}
-
 /** How the cones `Gᵢ·vᵢ ≥ 0` and `Gᵢ·wᵢ ≥ 0` enter: as constraints, not at all, or as a penalty. */
 export type ConvexForm = "exact" | "relaxed" | "hinge";
 
@@ -60,12 +52,6 @@ export interface ProximalOptions<Start> extends SolverOptions<ProximalProgress> 
 export interface Certificate extends ProximalProgress {
   /** `"optimal"` if the gap is within the tolerance, and otherwise why the solver stopped. */
   status: "optimal" | StopReason;
-}
-
-/** What `solveGroupLasso` returns. */
-export interface GroupLassoResult extends Certificate {
-  /** One weight a column. A group that is left out has exact zeros. */
-  weights: Float64Array;
 }
 
 /** What `solveConvexRelu` returns. */

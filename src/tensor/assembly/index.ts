@@ -1,4 +1,5 @@
 // The WebAssembly module's exports. ../kernels/kernels.ts says what each one does.
+export { dotListed, substituteBack, substituteForward } from "./columns";
 export { fold, map } from "./elementwise";
 export { multiply, multiplyVector } from "./matmul";
 export { addToRow, addToRows, combineRows, dotRows, listCrossings } from "./rows";

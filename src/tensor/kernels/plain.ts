@@ -1,6 +1,7 @@
 /** The kernels in plain TypeScript: for hosts that refuse WebAssembly, and the oracle of the SIMD kernels in tests. */
 import { Op, Rule } from "../assembly/codes.js";
 import type { Kernels } from "./kernels.js";
+import { plainColumnKernels } from "./plain-columns.js";
 import { plainMultiply } from "./plain-multiply.js";
 import { plainRowKernels } from "./plain-rows.js";
 import { plainSparseKernels } from "./plain-sparse.js";
@@ -38,6 +39,7 @@ export function plainKernels(heap: Float64Array): Kernels {
   }
 
   return {
+    ...plainColumnKernels(heap),
     ...plainRowKernels(heap),
     ...plainSparseKernels({ starts: heap, indices: heap, values: heap, out: heap, a: heap, b: heap }),
 

@@ -1,0 +1,169 @@
+import type { Task } from "../../../common/task.js";
+import { Workspace } from "../../../tensor/memory/arena.js";
+import { Anderson } from "../../linalg/anderson.js";
+import { normAt } from "../../linalg/vectors.js";
+import { costOf, type Residual } from "../columns/columns.js";
+import type { Lasso } from "../columns/lasso.js";
+import type { QuadraticModel, Step } from "./model.js";
+import type { WorkingSet } from "./working-set.js";
+
+const { abs, max, sqrt } = Math;
+
+/** A step that needs more sweeps is ill-conditioned. It is left unfinished, and its caller judges the progress. */
+const MOST_SWEEPS = 300;
+/** A step is safe up to twice the inverse of a group's largest curvature, so a rough estimate will do. */
+const POWER_ITERATIONS = 4;
+/** A curvature that has cancelled to this share of the column's square is rounding. */
+const LEAST_CURVATURE = 1e-12;
+
+/**
+ * Minimises the model block by block, with Anderson acceleration (Bertrand and Massias, 2021). It needs no matrix, so it
+ * takes groups and working sets of any size. The first unpenalised column, usually the intercept, is kept at its optimum
+ * throughout, which centres sparse columns without filling them.
+ */
+export class CoordinateDescent implements QuadraticModel {
+  stepCost = 0;
+  private readonly workspace = new Workspace();
+  private anderson: Anderson | undefined;
+  /** The numbers of columns and blocks that have been measured. */
+  private size = 0;
+  private measuredBlocks = 0;
+  /** By place: the curvature of the column's block, and the column's product with the intercept under D. */
+  private readonly curvatures: Float64Array;
+  private readonly overlaps: Float64Array;
+  private readonly scratch: Float64Array;
+  /** The model's slope along the intercept, if that stood still. */
+  private interceptSlope = 0;
+
+  constructor(
+    private readonly lasso: Lasso,
+    private readonly set: WorkingSet,
+    readonly curvature: Float64Array,
+    readonly capacity: number,
+  ) {
+    this.curvatures = new Float64Array(capacity);
+    this.overlaps = new Float64Array(capacity);
+    this.scratch = new Float64Array(capacity);
+  }
+
+  get setUpCost(): number {
+    const { columns, blocks } = this.set;
+    return (columns.length > blocks.length ? 3 * POWER_ITERATIONS : 2) * costOf(this.lasso.columns, columns);
+  }
+
+  release(): void {
+    this.workspace.release();
+  }
+
+  /** 1 over the intercept's curvature, or 0 if there is none. */
+  private get interceptStep(): number {
+    return this.overlaps[0] > 0 ? 1 / this.overlaps[0] : 0;
+  }
+
+  *minimize(step: Step): Task<void> {
+    const { point, duals } = step;
+    const { lasso, set, curvatures } = this;
+    if (this.size < point.length) yield* this.measure();
+    const residual = lasso.columns.residual(duals, this.curvature);
+    this.interceptSlope = this.interceptStep > 0 ? residual.dot(0) : 0;
+    // Anderson's method works on weights in units of their curvature.
+    const roots = curvatures.slice(0, point.length).map(sqrt);
+    const scaled = point.map((weight, k) => weight * roots[k]);
+    const moves = new Float64Array(point.length);
+    const sweepCost = 2 * costOf(lasso.columns, set.columns);
+    this.anderson?.clear();
+    this.stepCost = 0;
+    for (let sweep = 1; !this.sweep(step, residual) && sweep < MOST_SWEEPS; sweep++) {
+      for (let k = 0; k < point.length; k++) moves[k] = point[k] * roots[k] - scaled[k];
+      this.anderson?.advance(scaled, moves);
+      for (let k = 0; k < point.length; k++) if (roots[k] > 0) this.move(point, k, scaled[k] / roots[k], residual);
+      this.stepCost += sweepCost;
+      yield;
+    }
+    if (this.interceptStep > 0) point[0] -= this.interceptSlope * this.interceptStep;
+  }
+
+  private move(point: Float64Array, place: number, weight: number, residual: Residual): void {
+    const change = weight - point[place];
+    if (change === 0) return;
+    point[place] = weight;
+    residual.add(this.set.columns[place], change);
+    this.interceptSlope += change * this.overlaps[place];
+  }
+
+  /** A proximal gradient step on each block in turn. Returns whether all were optimal to the step's precision. */
+  private sweep({ point, beta, precision }: Step, residual: Residual): boolean {
+    const { curvatures, overlaps, scratch, interceptStep } = this;
+    const { offsets, factors } = this.lasso.blocks;
+    const { blocks, columns } = this.set;
+    let isOptimal = true;
+    for (let m = 0, first = 0, end = 0; m < blocks.length; m++, first = end) {
+      end = first + offsets[blocks[m] + 1] - offsets[blocks[m]];
+      const curvature = curvatures[first];
+      if (curvature === 0) continue;
+      const radius = beta * factors[blocks[m]];
+      for (let k = first; k < end; k++) {
+        const slope = residual.dot(columns[k]) - overlaps[k] * this.interceptSlope * interceptStep;
+        scratch[k] = curvature * point[k] - slope;
+      }
+      const length = end - first === 1 ? abs(scratch[first]) : normAt(scratch, first, end - first);
+      const shrink = length > radius ? (1 - radius / length) / curvature : 0;
+      let moved = 0;
+      for (let k = first; k < end; k++) {
+        const weight = shrink * scratch[k] + 0;
+        moved += (weight - point[k]) ** 2;
+        this.move(point, k, weight, residual);
+      }
+      if (curvature * sqrt(moved) > precision * (radius || length)) isOptimal = false;
+    }
+    return isOptimal;
+  }
+
+  /** Finds the curvatures of the blocks that have joined. */
+  private *measure(): Task<void> {
+    const { lasso, set, curvatures, overlaps, curvature, size } = this;
+    const { offsets, free } = lasso.blocks;
+    const fresh = set.columns.slice(size);
+    const vector = new Float64Array(curvature.length);
+    lasso.columns.squares(fresh, curvature, curvatures.subarray(size));
+    if (free > 0) {
+      lasso.columns.combine([0], [1], vector);
+      for (let i = 0; i < vector.length; i++) vector[i] *= curvature[i];
+      lasso.columns.dots(fresh, vector, overlaps.subarray(size));
+    }
+    const residual = lasso.columns.residual(vector.fill(0), curvature);
+    for (let first = size; this.measuredBlocks < set.blocks.length; this.measuredBlocks++) {
+      const block = set.blocks[this.measuredBlocks];
+      const end = first + offsets[block + 1] - offsets[block];
+      if (end - first > 1) {
+        curvatures.fill(this.largestCurvature(first, end, residual), first, end);
+        yield;
+      } else {
+        const square = curvatures[first];
+        curvatures[first] = max(square - overlaps[first] ** 2 * this.interceptStep, LEAST_CURVATURE * square);
+      }
+      first = end;
+    }
+    if (free > 0) curvatures[0] = 0;
+    this.size = set.columns.length;
+    this.workspace.release();
+    this.anderson = new Anderson(this.size, this.workspace);
+  }
+
+  /** The largest eigenvalue of a group's X_bᵀD·X_b by the power method, a little raised. `residual` is zero. */
+  private largestCurvature(first: number, end: number, residual: Residual): number {
+    const { columns } = this.set;
+    const squares = this.curvatures.subarray(first, end);
+    // The sines keep the start from being orthogonal to a pattern in the columns.
+    let vector = squares.map((square, k) => square * (1.5 + Math.sin(k * k + 1)));
+    let largest = normAt(vector, 0, vector.length);
+    for (let round = 0; round < POWER_ITERATIONS && largest > 0; round++) {
+      for (let k = first; k < end; k++) residual.add(columns[k], vector[k - first] / largest);
+      const image = vector.map((_, k) => residual.dot(columns[first + k]));
+      for (let k = first; k < end; k++) residual.add(columns[k], -vector[k - first] / largest);
+      vector = image;
+      largest = normAt(vector, 0, vector.length);
+    }
+    return squares.reduce((most, square) => max(most, square), 1.1 * largest);
+  }
+}
