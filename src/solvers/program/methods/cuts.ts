@@ -1,0 +1,80 @@
+/** Tangents of terms, as rows. */
+import { type Row, sizeOf } from "../lowering/convex-program.js";
+import type { Term } from "../lowering/term.js";
+
+const { abs, max } = Math;
+
+/** A slope below this share of its terms is rounding, and would only upset the simplex method. */
+const DUST = 1e-15;
+/** A ray is followed in steps of this factor, up to so many spans. */
+const RAY_GROWTH = 8;
+const RAY_LENGTH = 1e24;
+/** So many times further on, a softplus is exactly linear. */
+const SETTLED = 1024;
+/** A ray keeps a row that it leaves by less than this share of the row's terms: the simplex method sees no less. */
+export const RAY_ROUNDING = 1e-9;
+
+/** x[output] ≥ a plane under a term. It is lowered by its own rounding, so it holds exactly. */
+export interface Tangent extends Row {
+  term: Term;
+  /** The term's inputs where it touches. */
+  point: number[];
+  /** For each entry, the size next to which it may be rounding. */
+  sizes: number[];
+  /** The rounds for which it has been slack. */
+  age: number;
+}
+
+/** The tangent at a term's last point. */
+export function tangentOf(term: Term): Tangent {
+  const { inputs, indices, slope, slopeTerms, point } = term;
+  const values: number[] = [];
+  const sizes: number[] = [];
+  const at: number[] = [];
+  let lower = term.value - term.rounding;
+  for (let i = 0; i < inputs.length; i++) {
+    const size = slopeTerms[i];
+    const kept = abs(slope[i]) > DUST * size ? slope[i] : 0;
+    lower -= kept * point[i];
+    values.push(-kept);
+    sizes.push(size);
+    at.push(point[i]);
+  }
+  values.push(1);
+  sizes.push(1);
+  return { indices, values, lower, upper: Number.POSITIVE_INFINITY, term, point: at, sizes, age: 0 };
+}
+
+/** The tangents at some values of a term's inputs, but for any that overflow. `scratch` has an entry a column. */
+export function tangentsAt(term: Term, points: number[][], scratch: Float64Array): Tangent[] {
+  return points.flatMap((point) => {
+    for (const [i, j] of term.inputs.entries()) scratch[j] = point[i];
+    return Number.isFinite(term.evaluate(scratch)) ? tangentOf(term) : [];
+  });
+}
+
+/**
+ * The tangents that cut a ray off: none if the term never rises faster along it than its column does. One is a step
+ * beyond the place where it first does. Another is much further on, unless the slope just grows.
+ */
+export function cutsAlongRay(
+  term: Term,
+  start: Float64Array,
+  ray: Float64Array,
+  span: Float64Array,
+  scratch: Float64Array,
+): Tangent[] {
+  const { inputs, output } = term;
+  const length = inputs.reduce((longest, j) => max(longest, abs(ray[j]) / span[j]), 0);
+  const at = (spans: number): Tangent[] =>
+    tangentsAt(term, [inputs.map((j) => start[j] + (spans / length) * ray[j])], scratch);
+  const riseOf = ({ values }: Tangent): number => inputs.reduce((rise, j, i) => rise - values[i] * ray[j], 0);
+  for (let spans = 1; length > 0 && spans < RAY_LENGTH; spans *= RAY_GROWTH) {
+    const [cut] = at(spans);
+    if (cut === undefined) break;
+    if (riseOf(cut) - ray[output] <= RAY_ROUNDING * sizeOf(cut, ray)) continue;
+    const far = at(SETTLED * spans).filter((other) => abs(riseOf(other)) <= 2 * abs(riseOf(cut)));
+    return [...at(2 * spans), ...far];
+  }
+  return [];
+}

@@ -1,0 +1,133 @@
+/**
+ * Sequential quadratic programming (Nocedal and Wright, 2006, chapter 18). Each step solves the program with its smooth
+ * terms as tangents, their Hessians at the last multipliers in the objective, and its other terms as their cuts.
+ */
+import type { Budget } from "../../../common/budget.js";
+import type { Task } from "../../../common/task.js";
+import { type ConvexProgram, complete, type Row, violationOf } from "../lowering/convex-program.js";
+import type { Term } from "../lowering/term.js";
+import { tangentOf } from "./cuts.js";
+import { type Frame, inFrame, objectiveUnitOf, unitOf } from "./frame.js";
+import { InteriorPoint, type QuadraticProgram } from "./interior-point.js";
+import { outOfFrame, type Relaxation } from "./relaxation.js";
+
+const { abs, max, min } = Math;
+
+const MAX_STEPS = 40;
+/** Levenberg's damping, in the frame: where it starts, and what a whole step divides it by. */
+const FIRST_DAMPING = 1e-5;
+const DAMPING_DECAY = 300;
+/** After a step of this many spans the error is about its square, which is rounding. */
+const LAST_STEP = 1e-7;
+/** A step whose curvature term is below this, in the frame, moves only along directions that do not matter. */
+const LAST_CURVATURE = 1e-17;
+/** A step this short is taken unchecked: the merit would refuse it for its second-order violation, or by rounding. */
+const SHORT_STEP = 1e-3;
+/** A step of this many spans says that the program may be unbounded, which is for the simplex method to find. */
+const WILD_STEP = 1e13;
+const SHORTEST_SHARE = 1e-9;
+
+export interface Polish {
+  /** For the program's rows. */
+  multipliers: Float64Array;
+  hasConverged: boolean;
+}
+
+/** Σ weight·Hessian + damping, over the smooth terms' inputs, as entries of a lower triangle in the frame. */
+function hessianOf(terms: readonly Term[], weights: readonly number[], span: Float64Array, damping: number) {
+  const size = terms.reduce((total, { varying }) => total + (varying.length * (varying.length + 1)) / 2, 0);
+  const hessian = { rows: new Int32Array(size), columns: new Int32Array(size), values: new Float64Array(size) };
+  let at = 0;
+  for (const [k, term] of terms.entries()) {
+    const { inputs, varying } = term;
+    if (weights[k] > 0) term.writeHessian(hessian.values.subarray(at));
+    for (let i = 0; i < varying.length; i++) {
+      for (let j = 0; j <= i; j++, at++) {
+        hessian.rows[at] = inputs[i];
+        hessian.columns[at] = inputs[j];
+        hessian.values[at] = hessian.values[at] * weights[k] * span[inputs[i]] * span[inputs[j]];
+      }
+      hessian.values[at - 1] += damping;
+    }
+  }
+  return hessian;
+}
+
+/** The objective plus each row's violation at its penalty, which is exact if those are above the multipliers. */
+function meritOf({ cost, rows, checkedRows }: ConvexProgram, penalties: Float64Array, x: Float64Array): number {
+  let merit = 0;
+  for (let j = 0; j < x.length; j++) merit += cost[j] * x[j];
+  for (const i of checkedRows) merit += penalties[i] * violationOf(rows[i], x);
+  return merit;
+}
+
+/** Moves `x` towards the optimum, in place. New cuts for the terms with kinks go into `relaxation`. */
+export function* newton(
+  program: ConvexProgram,
+  relaxation: Relaxation,
+  { span }: Frame,
+  x: Float64Array,
+  budget: Budget,
+): Task<Polish> {
+  const smooth = program.terms.filter(({ f }) => f.isSmooth);
+  const kinked = program.terms.filter(({ f }) => !f.isSmooth);
+  const objectiveUnit = objectiveUnitOf(program, span);
+  const cost = span.map((own, j) => (program.cost[j] * own) / objectiveUnit);
+  const multipliers = new Float64Array(program.rows.length);
+  const penalties = new Float64Array(program.rows.length);
+  const [target, trial] = [x.slice(), x.slice()];
+  const here = { center: x, span };
+  const solver = new InteriorPoint(budget);
+  let weights = smooth.map(({ output }) => max(program.cost[output], 0) / objectiveUnit);
+  let damping = FIRST_DAMPING;
+
+  complete(program, x);
+  for (let steps = 0; steps < MAX_STEPS && !budget.isSpent(); steps++) {
+    budget.countIteration();
+    const cuts = relaxation.cuts.filter(({ term }) => !term.f.isSmooth);
+    const rows: Row[] = [...program.rows, ...smooth.map((term) => tangentOf(term)), ...cuts];
+    const units = rows.map((row) => unitOf(row, span));
+    const problem: QuadraticProgram = {
+      cost,
+      hessian: hessianOf(smooth, weights, span, damping),
+      lower: span.map((own, j) => (program.lower[j] - x[j]) / own),
+      upper: span.map((own, j) => (program.upper[j] - x[j]) / own),
+      rows: rows.map((row, i) => inFrame(row, here, units[i])),
+    };
+    const solution = yield* solver.solve(problem);
+    if (solution === undefined) break;
+    const { step, duals, curvature } = solution;
+    weights = smooth.map((_, k) => max(duals[multipliers.length + k], 0) / units[multipliers.length + k]);
+    for (let i = 0; i < multipliers.length; i++) {
+      multipliers[i] = (duals[i] * objectiveUnit) / units[i];
+      penalties[i] = max(2 * abs(multipliers[i]), penalties[i] / 2);
+    }
+    const length = smooth.reduce((most, { inputs }) => inputs.reduce((own, j) => max(own, abs(step[j])), most), 0);
+    if (!(length < WILD_STEP)) break;
+
+    trial.set(outOfFrame(program, here, step, target));
+    complete(program, trial);
+    const rowsBefore = relaxation.rows.length;
+    for (const term of kinked) {
+      const cut = tangentOf(term);
+      if (relaxation.resolves(cut, violationOf(cut, target) - term.rounding)) relaxation.add(cut);
+    }
+    const isExact = relaxation.rows.length === rowsBefore;
+
+    const merit = meritOf(program, penalties, x);
+    let share = 1;
+    while (share * length > SHORT_STEP && share > SHORTEST_SHARE && !(meritOf(program, penalties, trial) < merit)) {
+      share /= 3;
+      for (let j = 0; j < x.length; j++) trial[j] = x[j] + share * (target[j] - x[j]);
+      complete(program, trial);
+      yield;
+    }
+    x.set(trial);
+    if (isExact && share === 1 && (length <= LAST_STEP || (curvature <= LAST_CURVATURE && length <= SHORT_STEP))) {
+      return { multipliers, hasConverged: true };
+    }
+    if (share === 1) damping /= DAMPING_DECAY;
+    else if (isExact) damping = min(max(damping, curvature / length ** 2) / share, 1);
+  }
+  return { multipliers, hasConverged: false };
+}
