@@ -61,7 +61,7 @@ const FUNCTIONS = [
   ...each("zeros ones", [[2, 3]]),
   ...each("randn", [[2, 3], { seed: 1 }]),
   ...each("add sub mul div maximum", [a, a]),
-  ...each("neg abs square exp relu softplus sigmoid tanh", [a]),
+  ...each("neg abs square exp relu softplus sigmoid tanh stopGradient", [a]),
   ...each("sum mean max logSumExp", [a, 0]),
   ...each("matmul", [a, library.transpose(a)]),
   ...each("reshape", [a, [2, 3]]),
@@ -69,6 +69,7 @@ const FUNCTIONS = [
   ...each("transpose", [a, [1, 0]]),
   ...each("concat", [[a, a], 1]),
   ...each("solveLp", [program, { ...limits, basis: library.solveLp(program).basis }], [{ c: [1, 1], A: sparse }]),
+  ...each("solveMip", [{ ...program, integers: [0] }, limits]),
   ...each("formatMps", [{ ...program, name: "p", rowNames: ["a", "b", "c"], colNames: ["x", "y"] }]),
   ...each("parseMps", [library.formatMps(program)]),
   ...each("solveGroupLasso", [{ ...regression, loss: "squared", groups: [[0], [1]], groupWeights: [1, 2] }, limits]),
@@ -161,5 +162,7 @@ test.each([
 test("no public name is left out", () => {
   const swept = [...FUNCTIONS, ...WRAPPED].map(([name]) => name);
   const classes = MODEL_CASES.map(({ Model }) => Model.name);
-  expect(new Set([...swept, ...classes, "Icnn", "Tensor", "engineInfo"])).toEqual(new Set(Object.keys(library)));
+  expect(new Set([...swept, ...classes, "Icnn", "Tensor", "engineInfo", "solveMipAsync"])).toEqual(
+    new Set(Object.keys(library)),
+  );
 });

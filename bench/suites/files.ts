@@ -11,7 +11,7 @@ function network(inputs: number, first: number, second: number): Icnn {
 }
 
 function toJson(f: Icnn): string {
-  return JSON.stringify(f.weights().map(({ Wz, Wy, b }) => ({ Wz: Wz?.toArray(), Wy: Wy.toArray(), b: [...b] })));
+  return JSON.stringify(f.weights());
 }
 
 function open(saved: Uint8Array | string): Icnn {

@@ -1,6 +1,7 @@
 /** One small case of each kind of model, for the tests of what all models promise. */
 import {
   ConvexAutoregressive,
+  ConvexReluClassifier,
   ConvexReluNet,
   IcnnClassifier,
   IcnnMultiLabel,
@@ -67,6 +68,20 @@ export const MODEL_CASES = [
     options: { ...convex, loss: "logistic", form: "hinge" },
     data: [X, bits],
     calls: { predict: [POINTS] },
+  },
+  {
+    name: "convex-relu-classifier",
+    Model: ConvexReluClassifier,
+    options: convex,
+    data: [X, labels],
+    calls: { predict: [POINTS], predictSoft: [POINTS] },
+  },
+  {
+    name: "convex-relu-classifier-tuned",
+    Model: ConvexReluClassifier,
+    options: { gates: 4, epochs: 2, form: "relaxed" },
+    data: [X, labels],
+    calls: { predict: [POINTS], predictSoft: [POINTS] },
   },
   {
     name: "autoregressive",

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { outOfRange, wrongType } from "../../common/errors.js";
 import { readOptions } from "../../common/options.js";
 import { ConvexAutoregressive } from "../autoregressive/autoregressive.js";
+import { ConvexReluClassifier } from "../convex-relu/classifier.js";
 import { ConvexReluNet } from "../convex-relu/net.js";
 import { IcnnClassifier } from "../icnn/classifiers/classifier.js";
 import { MlpClassifier } from "../icnn/classifiers/mlp.js";
@@ -15,11 +16,21 @@ import type { Bytes } from "./safetensors.js";
 
 /** What a model file can hold. */
 export type Saveable =
-  Icnn | IcnnClassifier | IcnnRegressor | IcnnMultiLabel | MlpClassifier | ConvexReluNet | ConvexAutoregressive;
+  | Icnn
+  | IcnnClassifier
+  | IcnnRegressor
+  | IcnnMultiLabel
+  | MlpClassifier
+  | ConvexReluNet
+  | ConvexReluClassifier
+  | ConvexAutoregressive;
 
 /** A fitted model or an `Icnn` as a safetensors file, with a format version and a checksum. */
 export function saveModel(model: Saveable): Uint8Array<ArrayBuffer> {
-  if (model instanceof Icnn) return seal("Icnn", { options: { activation: model.activation }, state: model.weights() });
+  if (model instanceof Icnn) {
+    const { activation, quadratic } = model;
+    return seal("Icnn", { options: { activation, quadratic }, state: model.weights() });
+  }
   if (!(model instanceof Model)) throw wrongType("model", model, "a fitted model or an Icnn");
   return seal(model.kind.name, { options: model.options, state: model.fitted("saveModel") });
 }
@@ -43,7 +54,15 @@ function restore({ version, kind, contents }: ReturnType<typeof unseal>): Saveab
     readOptions(v.array(v.object({ Wy: storedTensor(-1, -1) })), state, "state");
     return Icnn.fromWeights(state, options);
   }
-  const classes = { IcnnClassifier, IcnnRegressor, IcnnMultiLabel, MlpClassifier, ConvexReluNet, ConvexAutoregressive };
+  const classes = {
+    IcnnClassifier,
+    IcnnRegressor,
+    IcnnMultiLabel,
+    MlpClassifier,
+    ConvexReluNet,
+    ConvexReluClassifier,
+    ConvexAutoregressive,
+  };
   const found = Object.entries(classes).find(([name]) => name === kind);
   if (found === undefined) throw outOfRange("the file's kind", kind, `Icnn, ${Object.keys(classes).join(", ")}`);
   const stored = { options, state };
