@@ -8,9 +8,10 @@ import { type SolverOptions, solverOptionEntries } from "../../common/limits.js"
 import { readOptions } from "../../common/options.js";
 import { runTask } from "../../common/task.js";
 import { type Activation, curveOf } from "../../solvers/inference/activations.js";
+import { argmin } from "../../solvers/inference/argmin.js";
 import { minimizeNetwork } from "../../solvers/inference/minimize.js";
 import { type ConvexNetwork, inputsOf, type Layer } from "../../solvers/inference/network.js";
-import { asEnergies, type Energies, evaluate } from "../../solvers/inference/ops.js";
+import { asEnergies, type Energies, evaluate, weightsOf } from "../../solvers/inference/ops.js";
 import { type NetworkProgram, networkProgram } from "../../solvers/inference/rows.js";
 import {
   DEFAULT_TOLERANCE,
@@ -18,6 +19,8 @@ import {
   type Minimum,
   type SearchOptions,
 } from "../../solvers/inference/types.js";
+import { type AtOptions, icnnAt } from "../../solvers/program/at.js";
+import type { Expression, Operand } from "../../solvers/program/expression.js";
 import { type Matrix, readMatrix, readTable, readVector, type Vector } from "../../tensor/arguments.js";
 import { zeros } from "../../tensor/compute/create.js";
 import { keep } from "../../tensor/compute/elementwise.js";
@@ -25,7 +28,13 @@ import { transposed } from "../../tensor/compute/matmul.js";
 import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
 import { forwardInChunks, oneHot, range, tableRows } from "../data/rows.js";
 
-import { type IcnnProblem, type MinimizeProblem, readProblem } from "./problem.js";
+import {
+  type ArgminOptions,
+  type IcnnProblem,
+  type MinimizeProblem,
+  readArgminOptions,
+  readProblem,
+} from "./problem.js";
 import { copyLayer, detached, type IcnnOptions, type LayerWeights, readNetwork, tracedEnergies } from "./weights.js";
 
 /** Made on first use, since making it takes as long as a small minimisation. */
@@ -35,10 +44,6 @@ let optionsSchema: v.GenericSchema<unknown, SearchOptions> | undefined;
 function byColumn(matrix: Tensor): Tensor {
   const columns = transposed(matrix);
   return transposed(isContiguous(columns) ? view(columns, columns.shape) : keep(columns));
-}
-
-function tensorsOf({ layers }: Energies): Tensor[] {
-  return layers.flatMap(({ Wz, Wy, offset }) => (Wz ? [Wz, Wy, offset] : [Wy, offset]));
 }
 
 /**
@@ -91,7 +96,7 @@ export class Icnn {
   }
 
   private get isTraced(): boolean {
-    return this.traced !== undefined && tensorsOf(this.traced).some((weights) => weights.isTraced());
+    return this.traced !== undefined && weightsOf(this.traced).some((weights) => weights.isTraced());
   }
 
   private get energies(): Energies {
@@ -144,6 +149,23 @@ export class Icnn {
     const read = readProblem(problem, this.inputs, "minimize");
     optionsSchema ??= v.strictObject(solverOptionEntries<MinimizeProgress>(DEFAULT_TOLERANCE));
     return minimizeNetwork(this.network, read, readOptions(optionsSchema, options));
+  }
+
+  /**
+   * The minimiser of `f(y) + row·y` over the domain for each row of `linear`, one a row. It is differentiable by
+   * `linear` and by the weights. Each minimiser is proven as by `minimize`, and a row that has none is an error.
+   */
+  argmin(linear: Matrix, options?: ArgminOptions): Tensor {
+    const slopes = readOperand(linear, "linear", this.inputs);
+    return argmin(this.description, this.energies, slopes, readArgminOptions(options, this.inputs));
+  }
+
+  /**
+   * The network at expressions of a `Program`: affine ones, convex ones where it never falls, and concave ones where it
+   * never rises.
+   */
+  at(row: readonly Operand[], options?: AtOptions): Expression {
+    return icnnAt(this.network, row, options);
   }
 
   /**

@@ -1,4 +1,4 @@
-/** Reads the arguments of `Icnn.minimize` and `Icnn.toLp`. */
+/** Reads the arguments of `Icnn.minimize`, `Icnn.argmin` and `Icnn.toLp`. */
 import * as v from "valibot";
 import { outOfRange, wrongType } from "../../common/errors.js";
 import { readOptions } from "../../common/options.js";
@@ -10,6 +10,7 @@ import { readBound, readBounds } from "../../tensor/bounds.js";
 const INFINITY = Number.POSITIVE_INFINITY;
 const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';
 const DOMAIN_KEYS = ["lower", "upper", "A", "rowLower", "rowUpper"] as const;
+const ARGMIN_KEYS = ["domain"] as const;
 const PROBLEM_KEYS = { minimize: ["domain", "linear", "warmStart"], toLp: ["domain", "linear"] } as const;
 
 /**
@@ -42,6 +43,9 @@ export interface MinimizeProblem extends IcnnProblem {
   /** The result of a nearby problem, or any guess as `{ y }`. It need not be in the domain. */
   warmStart?: { y: Vector };
 }
+
+/** The options of `argmin`. */
+export type ArgminOptions = Pick<IcnnProblem, "domain">;
 
 /** Made on first use, since making them takes a good share of a small minimisation. */
 const schemas = new Map<readonly string[], v.GenericSchema>();
@@ -90,6 +94,10 @@ function readStart(value: unknown, inputs: number): Float64Array | undefined {
     throw wrongType("warmStart", value, "an earlier result of minimize, or { y }");
   }
   return readVector(value.y, "warmStart.y", inputs);
+}
+
+export function readArgminOptions(value: unknown, inputs: number): Polytope {
+  return readDomain(readKeys(value, "options", ARGMIN_KEYS).domain, inputs);
 }
 
 export function readProblem(

@@ -27,6 +27,23 @@ export function asEnergies(network: ConvexNetwork): Energies {
   return { ...network, layers };
 }
 
+/** Each layer's Wz, Wy and offset in turn. */
+export function weightsOf({ layers }: Energies): Tensor[] {
+  return layers.flatMap(({ Wz, Wy, offset }) => (Wz ? [Wz, Wy, offset] : [Wy, offset]));
+}
+
+/** The same energies with other tensors, in the order of `weightsOf`. */
+export function withWeights(energies: Energies, weights: readonly Tensor[]): Energies {
+  let next = 0;
+  const layers = energies.layers.map((layer) => ({
+    ...layer,
+    Wz: layer.Wz && weights[next++],
+    Wy: weights[next++],
+    offset: weights[next++],
+  }));
+  return { ...energies, layers };
+}
+
 /** The activation, on every entry of a tensor. */
 export function activate(a: Tensor, activation: Activation): Tensor {
   return curveOf(activation).apply(a);

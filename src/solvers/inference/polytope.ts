@@ -1,7 +1,7 @@
 import { Budget } from "../../common/budget.js";
 import { dot, sizeDot } from "../linalg/block.js";
-import type { LinearProgram, LpBasis, LpResult } from "../lp/problem/types.js";
-import { solveLp } from "../lp/solve.js";
+import type { LpBasis } from "../lp/problem/types.js";
+import { solveLpWithin } from "../lp/solve.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -86,18 +86,24 @@ export class Polytope {
       const violation = this.violation(this.clamp(y));
       if (violation === 0) return undefined;
       if (repairs === REPAIRS || !(violation < INFINITY)) return "numericalTrouble";
-      const move = this.shortestMove(y, violation, budget);
+      let move = this.shortestMove(y, violation, 0, budget);
+      // The rounding in dependent equalities can make them contradict each other.
+      if (move === "infeasible") move = this.shortestMove(y, violation, 0.5, budget);
       if (typeof move === "string") return move;
       for (let i = 0; i < y.length; i++) y[i] += violation * move[i];
     }
   }
 
-  /** The move, in multiples of `unit`, that takes `y` inside at the least total length. */
-  private shortestMove(y: Float64Array, unit: number, budget: Budget): Float64Array | "infeasible" | "timeLimit" {
+  /** The move, in multiples of `unit`, that takes `y` inside at the least total length, with `leeway` of each row's tolerance. */
+  private shortestMove(
+    y: Float64Array,
+    unit: number,
+    leeway: number,
+    budget: Budget,
+  ): Float64Array | "infeasible" | "timeLimit" {
     const { lower, upper } = this;
-    // Without some slack, the rounding in dependent equalities would make them contradict each other.
     let waiting = this.rows.map(({ normal, lower, upper }) => {
-      const [activity, slack] = [dot(normal, y), rowTolerance(normal, y) / 4];
+      const [activity, slack] = [dot(normal, y), leeway * rowTolerance(normal, y)];
       return { normal, lower: (lower - activity - slack) / unit, upper: (upper - activity + slack) / unit };
     });
     const chosen: DomainRow[] = [];
@@ -185,11 +191,4 @@ function withNegatives(entries: Float64Array): Float64Array {
   both.set(entries);
   for (let i = 0; i < entries.length; i++) both[entries.length + i] = -entries[i];
   return both;
-}
-
-/** `solveLp` as one step of a longer solve, whose time limit and reports it keeps. */
-export function solveLpWithin(budget: Budget, program: LinearProgram, basis?: LpBasis, tolerance?: number): LpResult {
-  const result = solveLp(program, { basis, tolerance, onProgress: () => budget.isOutOfTime() });
-  budget.isOutOfTime();
-  return result;
 }

@@ -1,4 +1,4 @@
-import { Icnn, tensor } from "convexnet";
+import { Icnn, loadModel, saveModel, solveLp, tensor } from "convexnet";
 import { Random } from "../../../src/common/random.js";
 import { evaluate, listOf, plainLayers } from "../../support/networks.js";
 import { expectClose } from "../../support/tensors.js";
@@ -17,35 +17,63 @@ const LAYERS = [
   { Wz: [[1, 1, 1, 1]] },
 ];
 
-describe.each(["relu", { negativeSlope: 0.2 }, "softplus", { softplusBeta: 5 }])("%j", (activation) => {
-  const random = new Random(1);
-  const network = { layers: plainLayers(random, 3, [7, 5, 4]), activation };
-  const f = Icnn.fromWeights(network.layers, { activation });
-  const Y = listOf(300, () => listOf(3, () => 2 * random.normal()));
+describe.each(["relu", { negativeSlope: 0.2 }, "softplus", { softplusBeta: 5 }, "elu", "squaredRelu"])(
+  "%j",
+  (activation) => {
+    const random = new Random(1);
+    const network = { layers: plainLayers(random, 3, [7, 5, 4]), activation };
+    const f = Icnn.fromWeights(network.layers, { activation });
+    const Y = listOf(300, () => listOf(3, () => 2 * random.normal()));
 
-  test("value follows the definition", () => {
-    expectClose(
-      f.value(Y),
-      Y.map((y) => evaluate(network, y)),
-    );
-    expect(f.value([])).toHaveLength(0);
-  });
+    test("value follows the definition", () => {
+      expectClose(
+        f.value(Y),
+        Y.map((y) => evaluate(network, y)),
+      );
+      expect(f.value([])).toHaveLength(0);
+    });
 
-  test("gradient matches finite differences", () => {
-    const at = (y, i, step) => evaluate(network, y.with(i, y[i] + step));
-    const expected = Y.flatMap((y) => y.map((_, i) => (at(y, i, 1e-7) - at(y, i, -1e-7)) / 2e-7));
-    expectClose(f.gradient(Y).data, expected, 1e-6);
-    expect(f.gradient([]).shape).toEqual([0, 3]);
-  });
+    test("gradient matches finite differences", () => {
+      const at = (y, i, step) => evaluate(network, y.with(i, y[i] + step));
+      const expected = Y.flatMap((y) => y.map((_, i) => (at(y, i, 1e-7) - at(y, i, -1e-7)) / 2e-7));
+      expectClose(f.gradient(Y).data, expected, 1e-6);
+      expect(f.gradient([]).shape).toEqual([0, 3]);
+    });
 
-  test("weights and activation give the same network back, and are copies", () => {
-    const weights = f.weights();
-    const again = Icnn.fromWeights(weights, { activation: f.activation });
-    const before = f.value(Y);
-    for (const { Wy, b } of weights) for (const entries of [Wy.data, b]) entries.fill(9);
-    expect(again.value(Y)).toEqual(before);
-    expect(f.value(Y)).toEqual(before);
-  });
+    test("weights and activation give the same network back, and are copies", () => {
+      const weights = f.weights();
+      const again = Icnn.fromWeights(weights, { activation: f.activation });
+      const before = f.value(Y);
+      for (const { Wy, b } of weights) for (const entries of [Wy.data, b]) entries.fill(9);
+      expect(again.value(Y)).toEqual(before);
+      expect(f.value(Y)).toEqual(before);
+    });
+  },
+);
+
+test("activations by layer and quadratic survive weights, JSON and a model file", () => {
+  const [first, second, ...rest] = plainLayers(new Random(2), 3, [5, 4, 3]);
+  const layers = [{ ...first, activation: "squaredRelu" }, { ...second, activation: { negativeSlope: 0.1 } }, ...rest];
+  const options = { activation: "elu", quadratic: 0.5 };
+  const f = Icnn.fromWeights(layers, options);
+  const Y = listOf(20, (row) => listOf(3, (i) => 2 * Math.sin(7 * row + i * i)));
+  expectClose(
+    f.value(Y),
+    Y.map((y) => evaluate({ layers, ...options }, y)),
+  );
+  const sent = JSON.parse(JSON.stringify({ layers: f.weights(), activation: f.activation, quadratic: f.quadratic }));
+  expect(sent).toEqual({ layers, ...options });
+  for (const again of [Icnn.fromWeights(structuredClone(f.weights()), options), loadModel(saveModel(f))]) {
+    expect(again.value(Y)).toEqual(f.value(Y));
+  }
+});
+
+test("a bound of 1e30 is none", () => {
+  const f = Icnn.fromWeights(LAYERS);
+  for (const domain of [{ lower: -1e30 }, { lower: [-1e20, 0] }, { A: [[1, 0]], rowLower: [-1e30] }]) {
+    expect(f.minimize({ linear: [2, 0], domain }).status).toBe("unbounded");
+    expect(solveLp(f.toLp({ linear: [2, 0], domain })).status).toBe("unbounded");
+  }
 });
 
 test("parts that are left out are zeros, and y is free", () => {
@@ -96,6 +124,28 @@ test.each([
   ['domain is "box"', call("minimize", { domain: "box" })],
   ["domain.lowr is not a known option", call("minimize", { domain: { lowr: 0 } })],
   ["domain.lower is NaN", call("minimize", { domain: { lower: Number.NaN } })],
+  ["domain.lower is Infinity", call("minimize", { domain: { lower: Infinity } })],
+  ["domain.upper[1] is -1e+30", call("minimize", { domain: { upper: [0, -1e30] } })],
+  ["domain.rowLower[0] is Infinity", call("toLp", { domain: { A: [[1, 1]], rowLower: [Infinity] } })],
+  ["options.quadratic is -1", build(LAYERS, { quadratic: -1 })],
+  ['layers[0].activation is "tanh"', build([{ ...LAYERS[0], activation: "tanh" }, LAYERS[1]])],
+  ['layers[1].activation is "relu"; expected none', build([LAYERS[0], { ...LAYERS[1], activation: "relu" }])],
+  ["y has 1 value; expected 2", call("hessian", [1])],
+  ["linear[0] has 1 value; expected 2", call("argmin", [[1]])],
+  [
+    "linear[1] leaves f(y) + linear·y unbounded below",
+    call("argmin", [
+      [0, 0],
+      [2, 0],
+    ]),
+  ],
+  ["domain has no point", call("argmin", [[0, 0]], { domain: { lower: 1, upper: 0 } })],
+  ["options.lower is not a known option", call("argmin", [[0, 0]], { lower: 0 })],
+  ["toLp: quadratic is 1", () => Icnn.fromWeights(LAYERS, { quadratic: 1 }).toLp()],
+  [
+    'the activation of layers[0] is "elu"',
+    () => Icnn.fromWeights([{ ...LAYERS[0], activation: "elu" }, LAYERS[1]]).toLp(),
+  ],
   ["domain.upper has 1 value; expected 2", call("minimize", { domain: { upper: [1] } })],
   ["domain.A is undefined", call("minimize", { domain: { rowUpper: [1] } })],
   ["linear has 1 value; expected 2", call("minimize", { linear: [1] })],

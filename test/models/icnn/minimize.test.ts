@@ -6,6 +6,7 @@ import {
   evaluate,
   inRawUnits,
   listOf,
+  mixedCase,
   plainLayers,
   randomCase,
   resultFaults,
@@ -17,7 +18,7 @@ const KINKED = ["relu", "relu", { negativeSlope: 0.2 }, { negativeSlope: 0.01 },
 const SMOOTH = ["softplus", { softplusBeta: 0.1 }, { softplusBeta: 5 }, { softplusBeta: 100 }, { softplusBeta: 1e6 }];
 const BOX = { lower: -1, upper: 1 };
 
-const networkOf = ({ layers, activation }) => Icnn.fromWeights(layers, { activation });
+const networkOf = ({ layers, activation, quadratic }) => Icnn.fromWeights(layers, { activation, quadratic });
 const programOf = (problem) => networkOf(problem).toLp({ domain: problem.domain, linear: problem.linear });
 
 /** Minimises, and checks the result against the function's definition and an expected status and optimum. */
@@ -183,6 +184,49 @@ describe("softplus networks", () => {
       { status: "optimal", objective: -0.6807600782529544 },
       { y: [3, -2] },
     );
+  });
+});
+
+describe("networks with activations by layer", () => {
+  test("agree with highs on toLp if they are piecewise linear", () => {
+    for (let seed = 0; seed < 60; seed++) {
+      const problem = mixedCase(seed, KINKED, [0]);
+      check(seed, problem, highs(programOf(problem)));
+    }
+  });
+
+  test("are solved with any mix and quadratic, and no point of the domain beats the bound", () => {
+    const seen = new Set();
+    for (let seed = 0; seed < 200; seed++) {
+      const problem = mixedCase(seed, ["relu", { negativeSlope: 0.2 }, "softplus", "elu", "squaredRelu"]);
+      const { domain, linear } = problem;
+      const result = networkOf(problem).minimize({ domain, linear });
+      seen.add(result.status);
+      expect({ seed, faults: resultFaults(problem, result) }).toEqual({ seed, faults: [] });
+      if (result.status !== "optimal") continue;
+      // The point of the domain that is nearest to a random one, and points on the way to it.
+      const random = new Random(seed);
+      const nearest = Icnn.fromWeights([{ Wy: [linear.map(() => 0)] }], { quadratic: 1 });
+      for (const x of nearest
+        .argmin(
+          listOf(3, () => Array.from(result.y, (entry) => random.normal() - entry)),
+          { domain },
+        )
+        .toArray()) {
+        for (const share of [1, 1e-2, 1e-4]) {
+          const point = result.y.map((entry, i) => entry + share * (x[i] - entry));
+          const sample = evaluate(problem, point) + dot(linear, point);
+          expect(result.lowerBound).toBeLessThanOrEqual(sample + 1e-10 * (1 + Math.abs(sample)));
+        }
+      }
+    }
+    expect([...seen].sort()).toEqual(["infeasible", "optimal", "unbounded"]);
+  });
+
+  test("tell a square that stops a ray from one that does not", () => {
+    const f = Icnn.fromWeights([{ Wy: [[1, -1]] }, { Wz: [[1]] }], { activation: "squaredRelu" });
+    expect(f.minimize({ linear: [-1, 0] }).status).toBe("unbounded");
+    expectClose([f.minimize({ linear: [-1, 1] }).value], [-0.25], 1e-9);
   });
 });
 

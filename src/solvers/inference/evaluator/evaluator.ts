@@ -117,7 +117,8 @@ export class Evaluator extends StoredNetwork implements ConvexFunction {
       mask[units[k]] = 1;
     }
     this.backward("mask");
-    shift.fill(0);
+    if (everyUnit) shift.fill(0);
+    else for (let k = 0; k < units.length; k++) if (units[k] >= 0 && units[k] < output) shift[units[k]] = 0;
   }
 
   /**
@@ -194,7 +195,8 @@ export class Evaluator extends StoredNetwork implements ConvexFunction {
     }
   }
 
-  private tangent(): Cut {
+  /** After `forward`, the cut there. */
+  tangent(): Cut {
     this.switchOnDoubtful();
     this.backward();
     return this.cutWith(0, this.terms());

@@ -1,5 +1,6 @@
 /** The natural sizes of a network's inputs and units, by which every tolerance is free of the caller's units. */
 import { dot, sizeDot } from "../../linalg/block.js";
+import type { Cut } from "../cut.js";
 import type { Polytope } from "../polytope.js";
 import type { Evaluator } from "./evaluator.js";
 
@@ -82,4 +83,9 @@ export function measureScales(network: Evaluator, domain: Polytope, y: Float64Ar
   reach.set(steps, firstInput);
   for (const [r, { normal }] of rows.entries()) reach[firstInput + steps.length + r] = sizeDot(normal, steps);
   return { steps, change, steepness, influence, reach };
+}
+
+/** The same scales with the change under a cut's own slopes, if that is less: the steepest ones may be far from it. */
+export function localScales(scales: NetworkScales, { slopeTerms }: Cut): NetworkScales {
+  return { ...scales, change: min(scales.change, sizeDot(slopeTerms, scales.steps) || INFINITY) };
 }

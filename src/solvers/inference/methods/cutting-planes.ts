@@ -7,8 +7,8 @@
 import { INFINITE_BOUND } from "../../../tensor/bounds.js";
 import { dot, sizeDot } from "../../linalg/block.js";
 import type { LinearProgram, LpBasis } from "../../lp/problem/types.js";
+import { solveLpWithin } from "../../lp/solve.js";
 import type { ConvexFunction, Cut } from "../cut.js";
-import { solveLpWithin } from "../polytope.js";
 import type { NetworkSearch } from "../search/search.js";
 
 const { abs, max, min } = Math;

@@ -25,7 +25,7 @@ export class KinkedModel extends SmoothModel {
   private readonly bends: Float64Array;
   private readonly isCurved: boolean;
   /** By direction: the unit that it holds at its kink, or −1; and the model's slope in that unit's pre-activation. */
-  readonly activeUnits: Int32Array;
+  private readonly activeUnits: Int32Array;
   private readonly costs: Float64Array;
   /** The slopes at the last target, between its two for an active unit. */
   private lastSlopes: Float64Array | undefined;
@@ -159,6 +159,13 @@ export class KinkedModel extends SmoothModel {
     network.backwardHolding(this.activeUnits, this.costs, true);
     this.lastSlopes = network.dualSlopes(saturated);
     return this.lastSlopes;
+  }
+
+  /** After `predictedSlopes`, by unit: its cost if it is active, and otherwise 0. */
+  unitCosts(): Float64Array {
+    const costs = new Float64Array(this.bends.length);
+    for (const [k, unit] of this.activeUnits.entries()) if (unit >= 0) costs[unit] = this.costs[k];
+    return costs;
   }
 
   /** Puts the active units back on their kinks, which the perturbation and the curved units before them have moved. */

@@ -31,21 +31,21 @@ export class Minimizer {
     private readonly workspace: Workspace,
   ) {}
 
-  private get isPiecewiseLinear(): boolean {
+  get isPiecewiseLinear(): boolean {
     return this.network.quadratic === 0 && this.network.curves.every(({ kind }) => kind === "kinked");
   }
 
-  get newton(): Newton {
+  private get newton(): Newton {
     const index = Number(this.isSharpened);
     this.newtons[index] ??= new Newton(this.network, this.domain, this.workspace);
     return this.newtons[index];
   }
 
-  /** Each method runs only if those before it have left the gap open. `start` is overwritten. */
-  minimize(options: SearchOptions, start?: Float64Array): Minimum {
+  /** Each method runs only if those before it have left the gap open. `start` is overwritten, and if it is known to be good no other is tried. */
+  minimize(options: SearchOptions, start?: Float64Array, isStartGood = false): Minimum {
     const { network } = this;
     const search = new NetworkSearch(this.domain, options, network.constant);
-    startSearch(network, search, start);
+    if (!(start && isStartGood && search.offer(network.cutAt(start)))) startSearch(network, search, start);
     if (!search.isOpen) return search.result();
     if (this.isPiecewiseLinear) {
       this.pivot(search);

@@ -1,14 +1,13 @@
 import type { Workspace } from "../../../tensor/memory/arena.js";
 import { type Cut, VALUE_ROUNDING } from "../cut.js";
 import type { Evaluator } from "../evaluator/evaluator.js";
-import { measureScales } from "../evaluator/scales.js";
+import { localScales, measureScales } from "../evaluator/scales.js";
 import type { Polytope } from "../polytope.js";
 import type { NetworkSearch } from "../search/search.js";
 import { KinkedModel } from "./kinked-model.js";
 import { SmoothModel } from "./smooth-model.js";
 
 const { max } = Math;
-const INFINITY = Number.POSITIVE_INFINITY;
 
 /** The damping at first and at the least, as shares of what one step of an input can do to the output. */
 const FIRST_DAMPING = 1e-3;
@@ -28,13 +27,18 @@ const SETTLED = 1e-13;
 /** Steps that settle the point once the value is proven. More would only chase an infimum at infinity. */
 const SETTLING_STEPS = 8;
 
+export function modelOf(network: Evaluator, domain: Polytope, workspace: Workspace): SmoothModel {
+  const hasKinks = network.curves.some(({ kind }) => kind === "kinked");
+  return new (hasKinks ? KinkedModel : SmoothModel)(network, domain, workspace);
+}
+
 /**
  * Damped Newton steps over a polytope. Kinks stay in the model as they are (Fletcher's composite method). Each step also
  * gives a cut that is level over the domain and lies under the function by about the gain that the step expects, so
  * the gap closes quadratically too.
  */
 export class Newton {
-  readonly model: SmoothModel;
+  private readonly model: SmoothModel;
   /** Whether the model is the function itself: kinks and `quadratic` alone. */
   private readonly isExact: boolean;
 
@@ -43,9 +47,8 @@ export class Newton {
     private readonly domain: Polytope,
     workspace: Workspace,
   ) {
-    const kinked = network.curves.filter(({ kind }) => kind === "kinked").length;
-    this.model = new (kinked > 0 ? KinkedModel : SmoothModel)(network, domain, workspace);
-    this.isExact = kinked === network.curves.length;
+    this.model = modelOf(network, domain, workspace);
+    this.isExact = network.curves.every(({ kind }) => kind === "kinked");
   }
 
   /** Takes at most `count` steps from `start`, a point of the domain. */
@@ -55,22 +58,23 @@ export class Newton {
     const scales = measureScales(network, this.domain, y);
     search.setScales(scales);
     let damping = this.isExact ? LEAST_DAMPING : FIRST_DAMPING;
-    let promise = INFINITY;
+    let hasSettled = false;
     let settling = SETTLING_STEPS;
     // A value that is proven only to its rounding says little about the point, but the slopes still do.
     const isUnsettled = (): boolean =>
       search.status === "optimal" &&
       (search.options.isPointWanted || !search.isPrecise) &&
-      promise > SETTLED * scales.change &&
+      !hasSettled &&
       settling-- > 0 &&
       !search.budget.isSpent();
     for (let left = count; search.isOpen ? left > 0 && search.proceed() : isUnsettled(); left--) {
       const cut = network.cutAt(y);
+      const { change } = localScales(scales, cut);
       const descent = model.solveAt(cut, scales, damping, search.budget);
       search.prove(model.predictedCut(cut, SATURATED[max(left, 0) % SATURATED.length]), model.rowDuals);
       const length = this.searchLine(search, y, cut, descent);
-      if (length === 0 || (search.isOpen && search.isBlurred && -descent < SETTLED * scales.change)) return;
-      promise = this.isExact && length === 1 ? 0 : -descent;
+      hasSettled = -descent <= SETTLED * change || (this.isExact && length === 1);
+      if (length === 0 || (hasSettled && search.isBlurred)) return;
       damping = max(length < 1 ? damping / length : damping / (30 * length), LEAST_DAMPING);
     }
   }

@@ -4,7 +4,7 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import { Block, dot, rowsOf, sizeDot } from "../../linalg/block.js";
 import type { Polytope } from "../polytope.js";
 
-const { abs, max, sqrt } = Math;
+const { abs, max, min, sqrt } = Math;
 
 /** A rate below this share of the fastest input's is rounding, and stops no move. */
 const SMALL_RATE = 1e-13;
@@ -64,10 +64,13 @@ export class QuadraticProgram {
     [this.position, this.lower, this.upper, this.units] = rowsOf(new Float64Array(4 * constraints), 4);
   }
 
-  /** Starts from `y`, a point of the polytope. If it is cut short, the target is still no worse than `y`. */
-  protected solve(y: Float64Array, steps: Float64Array, budget: Budget): void {
+  /**
+   * Solves from `y`, a point of the polytope, with the present active set. If it is cut short, the target is still no
+   * worse than `y`.
+   */
+  protected resume(y: Float64Array, steps: Float64Array, budget: Budget): void {
     const { active, position, target, domain } = this;
-    this.reset(y, steps);
+    this.moveTo(y);
     for (let left = STEPS_PER_CONSTRAINT * position.length; left > 0 && !budget.isOutOfTime(); left--) {
       const blocking = this.advance();
       if (blocking !== undefined) this.hold(blocking);
@@ -79,7 +82,8 @@ export class QuadraticProgram {
       else target[i] = position[i] >= this.upper[i] ? domain.upper[i] : y[i] + steps[i] * position[i];
     }
     this.rowDuals.fill(0);
-    for (const [k, constraint] of active.entries()) {
+    for (let k = 0; k < active.length; k++) {
+      const constraint = active[k];
       const row = constraint - y.length;
       if (row < 0 || row >= domain.rows.length) continue;
       this.rowDuals[row] = this.firstOrderChange(this.gradient, this.directions[k]) / this.units[constraint];
@@ -110,27 +114,37 @@ export class QuadraticProgram {
     return (slope > 0 ? this.position[c] <= this.lower[c] : this.position[c] >= this.upper[c]) ? 0 : abs(slope);
   }
 
-  /** Holds every input, and scales each row so that its entries' sizes add up to 1. */
+  /** Makes every input active, and scales each row so that its entries' sizes add up to 1. */
   protected reset(y: Float64Array, steps: Float64Array): void {
     const { domain, directions, units } = this;
-    const setRange = (constraint: number, unit: number, below: number, above: number): void => {
-      units[constraint] = unit;
-      this.lower[constraint] = unit > 0 ? -max(below, 0) / unit : 0;
-      this.upper[constraint] = unit > 0 ? max(above, 0) / unit : 0;
-    };
-    this.position.fill(0);
     this.block.vectors.isFree.fill(0);
     this.block.vectors.lengths.fill(1);
+    units.set(steps);
     for (let i = 0; i < y.length; i++) {
       this.active[i] = i;
       directions[i].fill(0)[i] = 1;
-      setRange(i, steps[i], y[i] - domain.lower[i], domain.upper[i] - y[i]);
     }
-    for (const [r, { normal, lower, upper }] of domain.rows.entries()) {
+    for (const [r, { normal }] of domain.rows.entries()) {
       const unit = sizeDot(normal, steps) || 1;
-      const activity = lower === upper ? lower : dot(normal, y);
-      setRange(y.length + r, unit, activity - lower, upper - activity);
+      units[y.length + r] = unit;
       for (let i = 0; i < y.length; i++) directions[i][y.length + r] = (normal[i] * steps[i]) / unit;
+    }
+  }
+
+  /** Makes `y` the point at which u is 0. */
+  private moveTo(y: Float64Array): void {
+    const { domain, units, lower, upper } = this;
+    this.position.fill(0);
+    for (let i = 0; i < y.length; i++) {
+      lower[i] = units[i] > 0 ? min(domain.lower[i] - y[i], 0) / units[i] : 0;
+      upper[i] = units[i] > 0 ? max(domain.upper[i] - y[i], 0) / units[i] : 0;
+    }
+    for (let r = 0, c = y.length; r < domain.rows.length; r++, c++) {
+      const row = domain.rows[r];
+      const activity = row.lower === row.upper ? row.lower : dot(row.normal, y);
+      const rounding = Number.EPSILON * sizeDot(row.normal, y);
+      lower[c] = activity - row.lower > rounding ? (row.lower - activity) / units[c] : 0;
+      upper[c] = row.upper - activity > rounding ? (row.upper - activity) / units[c] : 0;
     }
   }
 

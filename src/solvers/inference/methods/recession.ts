@@ -1,7 +1,8 @@
 import { sizeDot } from "../../linalg/block.js";
+import { solveLpWithin } from "../../lp/solve.js";
 import type { Evaluator } from "../evaluator/evaluator.js";
 import { measureScales } from "../evaluator/scales.js";
-import { Polytope, solveLpWithin } from "../polytope.js";
+import { Polytope } from "../polytope.js";
 import { networkProgram } from "../rows.js";
 import type { NetworkSearch } from "../search/search.js";
 

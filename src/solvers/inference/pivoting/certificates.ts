@@ -87,10 +87,10 @@ export function certifyPoint(tableau: InputTableau, search: NetworkSearch): void
   network.backward();
   const cut = network.cutBySlopes(slopes, network.terms());
   // If every edge rises by more than rounding could hide, multipliers close to these level the plane exactly.
-  const isStrict = (terms: Float64Array): boolean =>
+  const isSharp = (terms: Float64Array): boolean =>
     rises.every((rise, k) => rise >= SLOPE_ROUNDING * sizeDot(terms, tableau.direction(k)));
   search.offer(cut);
-  search.prove(cut, rowDuals, isStrict);
+  search.prove(cut, rowDuals, isSharp);
 }
 
 /**

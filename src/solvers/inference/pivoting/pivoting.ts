@@ -38,7 +38,9 @@ function steepestEdge(tableau: InputTableau, { influence }: NetworkScales, flat:
   const { network, active, edges, slackUp, slackDown, firstOuter, bends } = tableau;
   const { output, adjoints } = network;
   // In the last hidden layer a unit's adjoint is its influence, which never changes.
-  if (firstOuter > 0) network.backwardHolding(active, tableau.reducedCosts(), false);
+  let hasInnerKink = false;
+  for (let edge = 0; edge < active.length; edge++) hasInnerKink ||= active[edge] < firstOuter;
+  if (hasInnerKink) network.backwardHolding(active, tableau.reducedCosts(), false);
   let best: Descent | undefined;
   let steepest = 0;
   for (let edge = 0; edge < active.length; edge++) {

@@ -11,13 +11,13 @@ export const SLOPE_ROUNDING = 2e-13;
 /** The error of a reduced slope itself, as a share of its terms. */
 const SLOPE_ERROR = 2e-16;
 /**
- * Such a slope cannot be followed to infinity, or no bound would be finite. It is followed for this many of its input's
- * steps, so a bound fails to close if its terms are so large that a slope which matters could hide among them.
+ * A bound is strict if it follows such a slope to the end of the domain. A smooth network on an unbounded one then has
+ * no finite bound, so its slope is followed for this many of the input's steps, or to any end of ordinary size.
  */
 const HORIZON = 1000;
 
 /** Says whether multipliers close to the given ones are known to level the cut, given its reduced slopes' terms. */
-export type StrictnessTest = (terms: Float64Array) => boolean;
+export type SharpnessTest = (terms: Float64Array) => boolean;
 
 /** The most that slope·d − ½·curvature·d² can be for d from 0 to `distance`. */
 function largestGain(slope: number, curvature: number, distance: number): number {
@@ -27,13 +27,16 @@ function largestGain(slope: number, curvature: number, distance: number): number
   return best * (slope - (curvature * best) / 2);
 }
 
-/** The bound as computed, for any multipliers of the rows, and what must be taken from it for rounding. */
+/**
+ * The bound as computed, for any multipliers of the rows, and what must be taken from it for rounding.
+ * It is strict unless `steps` are given.
+ */
 export function boundOver(
   { lower, upper, rows }: Polytope,
   cut: Cut,
   rowDuals: ArrayLike<number>,
   steps?: Float64Array,
-  isStrict?: StrictnessTest,
+  isSharp?: SharpnessTest,
 ): { computed: number; rounding: number } {
   const { point, curvature = 0 } = cut;
   const reduced = rows.length > 0 ? cut.slope.slice() : cut.slope;
@@ -54,12 +57,16 @@ export function boundOver(
   }
   let doubt = 0;
   for (let i = 0; i < point.length; i++) {
-    const [size, error] = [abs(reduced[i]), SLOPE_ERROR * terms[i]];
-    const [below, above] = [point[i] - lower[i], upper[i] - point[i]];
+    const size = abs(reduced[i]);
+    const error = SLOPE_ERROR * terms[i];
+    const below = point[i] - lower[i];
+    const above = upper[i] - point[i];
     const downhill = size > error ? (reduced[i] > 0 ? below : above) : max(below, above);
     if (!(size <= SLOPE_ROUNDING * terms[i])) fall += largestGain(size + error, curvature, downhill);
-    else doubt += largestGain(size + error, curvature, steps ? min(downhill, HORIZON * steps[i]) : downhill);
+    else if (!steps || curvature > 0 || downhill <= HORIZON * max(abs(point[i]), 1))
+      doubt += largestGain(size + error, curvature, downhill);
+    else doubt += (size + error) * min(downhill, HORIZON * steps[i]);
   }
-  if (doubt > 0 && isStrict?.(terms)) doubt = 0;
+  if (doubt > 0 && isSharp?.(terms)) doubt = 0;
   return { computed: cut.value - fall, rounding: VALUE_ROUNDING * (valueTerms + abs(fall)) + doubt };
 }

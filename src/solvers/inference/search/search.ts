@@ -5,7 +5,7 @@ import { type Cut, VALUE_ROUNDING } from "../cut.js";
 import type { NetworkScales } from "../evaluator/scales.js";
 import { type Polytope, rowTolerance } from "../polytope.js";
 import type { Minimum, SearchOptions } from "../types.js";
-import { boundOver, type StrictnessTest } from "./bound.js";
+import { boundOver, type SharpnessTest } from "./bound.js";
 
 const { abs, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -38,6 +38,7 @@ export class NetworkSearch {
   private ray: Float64Array | undefined;
   /** The value at a method's present point, if it has not been offered. */
   private present = INFINITY;
+  private isAnnounced = false;
 
   constructor(
     readonly domain: Polytope,
@@ -89,7 +90,7 @@ export class NetworkSearch {
 
   /** Whether more steps in float64 are of no use: what is left of the gap is rounding, or the bound has crossed. */
   get isBlurred(): boolean {
-    return this.incumbent.isCrossed || this.incumbent.isWithin(this.rounding);
+    return this.incumbent.isCrossed || this.incumbent.isWithin(ROUNDINGS * this.incumbent.valueRounding);
   }
 
   /** A search closes by itself only once it has scales, since a gap means nothing without them. */
@@ -111,10 +112,16 @@ export class NetworkSearch {
   }
 
   /** Raises the lower bound to the least of a cut over the domain, with any multipliers of the rows. */
-  prove(cut: Cut, rowDuals: readonly number[] | Float64Array, isStrict?: StrictnessTest): void {
+  prove(cut: Cut, rowDuals: readonly number[] | Float64Array, isSharp?: SharpnessTest): void {
     const { domain, scales } = this;
     const proveBy = (duals: ArrayLike<number>): void => {
-      const { computed, rounding } = boundOver(domain, cut, duals, scales?.steps, isStrict);
+      const { computed, rounding } = boundOver(
+        domain,
+        cut,
+        duals,
+        this.isLastResort ? scales?.steps : undefined,
+        isSharp,
+      );
       this.raiseBound(computed, rounding, duals);
     };
     proveBy(rowDuals);
@@ -165,9 +172,15 @@ export class NetworkSearch {
     this.present = value;
     if (this.isOpen && budget.isSpent()) this.status = budget.stopReason;
     if (!this.isOpen) return false;
-    if (budget.iterations === 0) this.report();
+    this.announce();
     budget.countIteration();
     return true;
+  }
+
+  /** Makes the first report, before any work that may be long. */
+  announce(): void {
+    if (!this.isAnnounced) this.report();
+    this.isAnnounced = true;
   }
 
   private report(): void {

@@ -34,6 +34,7 @@ export function startSearch(f: ConvexFunction, search: NetworkSearch, warmStart?
   const { domain, budget } = search;
   const [modest, centre] = domain.guesses();
   search.y.set(modest);
+  if (search.options.onProgress && domain.violation(modest) > 0) search.announce();
   search.status = domain.enter(modest, budget);
   if (!search.isOpen) return;
   if (warmStart !== undefined && domain.enter(warmStart, budget) === undefined) {
