@@ -169,3 +169,34 @@ export function independentSet(vertices: number, density: number, seed: number):
   }
   return draft.done();
 }
+
+/** The order of jobs on one machine, for the least weighted starts. `big` switches off the order that is not chosen. */
+export function sequencing(jobs: number, seed: number, big = 30 * jobs): IntegerProgram {
+  const draft = new Draft(seed);
+  const lengths = times(jobs, () => draft.between(4, 80) / 4);
+  const starts = times(jobs, () => draft.column(draft.between(1, 9), Infinity, false, draft.between(0, 10)));
+  for (const a of starts) {
+    for (let b = 0; b < a; b++) {
+      const isFirst = draft.binary(0);
+      draft.row(
+        -Infinity,
+        [
+          [a, 1],
+          [b, -1],
+          [isFirst, big],
+        ],
+        big - lengths[a],
+      );
+      draft.row(
+        -Infinity,
+        [
+          [b, 1],
+          [a, -1],
+          [isFirst, -big],
+        ],
+        -lengths[b],
+      );
+    }
+  }
+  return draft.done();
+}

@@ -42,6 +42,10 @@ class BudgetRelay extends Budget {
     this.target.countIteration();
   }
 
+  override isOutOfTime(): boolean {
+    return this.target.isOutOfTime();
+  }
+
   override isSpent(): boolean {
     return this.target.isSpent();
   }

@@ -2,16 +2,14 @@ import type { Usage } from "../../common/budget.js";
 import { mapProgress, type Task } from "../../common/task.js";
 import type { StandardForm, Status } from "../lp/problem/standard-form.js";
 import { Goal, type GoalOptions } from "./model/goal.js";
-import { MipModel } from "./model/model.js";
+import { modelOf } from "./model/model.js";
 import { type Ending, search } from "./search/search.js";
 
 export type { LazyConstraints } from "./model/goal.js";
 
-const { ceil, floor, max } = Math;
+const { max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 const REPORT_PERIOD_MS = 100;
-/** An integer's bound that misses a whole number by less, as 0.1·30 does, stands for that number. */
-const BOUND_ROUNDING = 1e-9;
 
 export interface BranchAndCutOptions extends GoalOptions {
   /** A guess. Its integers are rounded and, if it breaks a row, its other columns are solved for. */
@@ -31,22 +29,8 @@ export interface BranchAndCutResult extends Standing {
   x: Float64Array | undefined;
 }
 
-function modelOf(form: StandardForm, integers: ArrayLike<number>, offset: number): MipModel {
-  const isInteger = new Uint8Array(form.columns);
-  const lower = form.lower.slice();
-  const upper = form.upper.slice();
-  for (let k = 0; k < integers.length; k++) {
-    const j = integers[k];
-    isInteger[j] = 1;
-    lower[j] = ceil(lower[j] - BOUND_ROUNDING);
-    upper[j] = floor(upper[j] + BOUND_ROUNDING);
-  }
-  const origins = new Int32Array(form.columns).map((_, j) => j);
-  return new MipModel({ ...form, lower, upper }, isInteger, offset, origins);
-}
-
-function standingOf({ incumbent, nodes, floor: size }: Goal): Standing {
-  return { objective: incumbent.value, bound: incumbent.bound, gap: incumbent.relativeGap(size), nodes };
+function standingOf({ incumbent, nodes, floor }: Goal): Standing {
+  return { objective: incumbent.value, bound: incumbent.bound, gap: incumbent.relativeGap(floor), nodes };
 }
 
 /** Runs the search between looks at the budget, so that its limits hold in every phase. Nothing comes back if they end it. */

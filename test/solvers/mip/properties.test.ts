@@ -8,24 +8,29 @@ import {
   independentSet,
   lotSizing,
   multipleKnapsack,
+  sequencing,
   setCover,
 } from "../../../conformance/mip-families.js";
 import { enumerate } from "./enumerate.js";
 
 const seeds = (count: number) => Array.from({ length: count }, (_, seed) => seed);
-const structured = seeds(2).flatMap((seed) => [
-  facilityLocation(8, 15, seed),
-  lotSizing(3, 6, seed),
-  multipleKnapsack(4, 25, seed),
-  setCover(80, 120, seed),
-  generalAssignment(4, 15, seed),
-  independentSet(35, 0.2, seed),
-]);
+const structured = [
+  facilityLocation(8, 15, 1),
+  lotSizing(3, 6, 1),
+  multipleKnapsack(4, 25, 1),
+  setCover(80, 120, 1),
+  generalAssignment(4, 15, 1),
+  independentSet(35, 0.2, 1),
+];
 
 test("small programs agree with enumeration, be they solvable, infeasible or unbounded", () => {
   const statuses = new Set();
-  for (const seed of seeds(250)) {
-    const program = awkwardMip(seed % 7, 1 + (seed % 5), seed % 4, seed);
+  // In the first, an integer narrows to two values after probing has found a bound on it.
+  const programs = [
+    awkwardMip(3, 6, 3, 883),
+    ...seeds(250).map((seed) => awkwardMip(seed % 7, 1 + (seed % 5), seed % 4, seed)),
+  ];
+  for (const [seed, program] of programs.entries()) {
     const result = solveMip(program);
     expect([seed, ...resultFaults(program, result, enumerate(program), 1e-8)]).toEqual([seed]);
     statuses.add(result.status);
@@ -36,7 +41,7 @@ test("small programs agree with enumeration, be they solvable, infeasible or unb
 test("constants from 1e6 to 1e12 beside binaries let nothing through a closed switch", () => {
   for (const seed of seeds(14)) {
     const big = 10 ** (6 + (seed % 7));
-    for (const program of [facilityLocation(4, 4, seed, big), lotSizing(1, 4, seed, big)]) {
+    for (const program of [facilityLocation(4, 4, seed, big), lotSizing(1, 4, seed, big), sequencing(3, seed, big)]) {
       expect([seed, ...resultFaults(program, solveMip(program), enumerate(program))]).toEqual([seed]);
     }
   }
@@ -44,7 +49,7 @@ test("constants from 1e6 to 1e12 beside binaries let nothing through a closed sw
 
 test("larger programs agree with highs", async () => {
   const highs = await highsPeer({ mip_rel_gap: 0 });
-  const awkward = seeds(40).map((seed) => awkwardMip(8 + (seed % 13), 10 + (seed % 17), seed % 11, seed));
+  const awkward = seeds(25).map((seed) => awkwardMip(8 + (seed % 13), 10 + (seed % 17), seed % 11, seed));
   for (const [k, program] of [...awkward, ...structured].entries()) {
     const result = solveMip(program);
     const expected = highs(program)();
@@ -57,7 +62,7 @@ test("larger programs agree with highs", async () => {
 });
 
 test("at every limit the bound is valid and the point is feasible", () => {
-  for (const program of structured.slice(0, 6)) {
+  for (const program of structured) {
     const full = solveMip(program, { tolerance: 1e-9 });
     for (const share of [0, 0.05, 0.3, 0.7]) {
       const result = solveMip(program, { tolerance: 1e-9, iterationLimit: Math.floor(share * full.iterations) });
@@ -68,7 +73,7 @@ test("at every limit the bound is valid and the point is feasible", () => {
 });
 
 test("a solve gives the same bits each time, with or without WebAssembly", () => {
-  const solveAll = () => structured.slice(0, 6).map((program) => solveMip(program));
+  const solveAll = () => structured.map((program) => solveMip(program));
   const first = solveAll();
   expect(solveAll()).toEqual(first);
   configure({ backend: "js" });

@@ -45,6 +45,7 @@ export class Simplex {
     this.lower = floats(problem.rows + problem.columns);
     this.upper = floats(problem.rows + problem.columns);
     const state = new SimplexState(problem);
+    state.factor.decomposition.nucleus.budget = budget;
     const pivotCount = new PivotCount(budget, state.variables);
     this.state = state;
     this.pivotCount = pivotCount;

@@ -34,7 +34,6 @@ interface Exports {
 }
 
 type Numbers = Float64Array | Int32Array;
-type Counter = Pick<Budget, "isSpent" | "countIteration">;
 
 /** The addresses of the copies of a problem and of its arrays. */
 type Addresses = Record<"problem" | "cost" | "lower" | "upper" | "basis" | "primal" | "dual" | "ray", number>;
@@ -47,12 +46,16 @@ const spares: Instance[] = [];
 /** One heap, which holds one problem at a time. */
 class Instance {
   readonly exports: Exports;
-  private budget: Counter = new Budget();
+  private budget = new Budget();
   private floats = new Float64Array(0);
   private integers = new Int32Array(0);
 
   constructor(module: WebAssembly.Module) {
-    const budget = { isSpent: () => this.budget.isSpent(), countIteration: () => this.budget.countIteration() };
+    const budget = {
+      isSpent: () => this.budget.isSpent(),
+      isOutOfTime: () => this.budget.isOutOfTime(),
+      countIteration: () => this.budget.countIteration(),
+    };
     const outOfMemory = () => {
       throw new RangeError("the linear program and its factors need more than 2 GiB");
     };
@@ -88,7 +91,7 @@ class Instance {
   }
 
   /** Empties the heap, and copies `problem` into it. */
-  load(problem: CoreProblem, budget: Counter): Addresses {
+  load(problem: CoreProblem, budget: Budget): Addresses {
     const { exports } = this;
     const { rows, columns, starts, indices, values, tolerance } = problem;
     this.budget = budget;
@@ -152,7 +155,7 @@ class CompiledWarmCore implements WarmCore {
     private readonly instance: Instance,
     private readonly problem: CoreProblem,
     private readonly weights: Float64Array,
-    budget: Counter,
+    budget: Budget,
   ) {
     this.addresses = instance.load(problem, budget);
     this.weightsAddress = instance.put(weights);
@@ -186,7 +189,7 @@ class CompiledWarmCore implements WarmCore {
 }
 
 /** As `new WarmSimplex`, to the last bit; or undefined if the host lacks or refuses WebAssembly. */
-export function openCompiled(problem: CoreProblem, weights: Float64Array, budget: Counter): WarmCore | undefined {
+export function openCompiled(problem: CoreProblem, weights: Float64Array, budget: Budget): WarmCore | undefined {
   const instance = takeInstance();
   return instance && new CompiledWarmCore(instance, problem, weights, budget);
 }

@@ -6,6 +6,7 @@ import type { EquationCuts } from "./equation-cuts.js";
 
 const { abs, floor, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
+const ROWLEN = 1;
 const LONGEST_PATH = 6;
 /** Short rows are preferred, by lengths that are stretched at random by up to this, so that rounds try other paths. */
 const PATH_NOISE = 2;
@@ -62,6 +63,7 @@ export function* separatePaths(relaxation: Relaxation, cuts: EquationCuts, rando
     const path = [row];
     cuts.equation.clear();
     cuts.addRow(row, 1);
+    cuts.pool.allowLength(ROWLEN * (rows.starts[row + 1] - rows.starts[row]));
     for (let isFound = false; !isFound; ) {
       if (path.length > 1 || rows.upper[row] < INFINITY) isFound = cuts.separate(1, true);
       if (path.length > 1 || rows.lower[row] > -INFINITY) isFound = cuts.separate(-1, true) || isFound;

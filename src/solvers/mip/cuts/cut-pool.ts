@@ -13,8 +13,10 @@ const LEAST_EFFICACY = 1e-5;
 /** Of two cuts whose cosine is above this, a round takes only the better. */
 const MOST_PARALLEL = 0.7;
 /** A cut may have this many entries, plus this share of the columns. Dense rows slow every pivot. */
-const LONGEST_CUT = 100;
-const LONGEST_SHARE = 0.15;
+const LONGEST_CUT = 30;
+const LONGEST_SHARE = 0.05;
+/** Cuts are ranked by efficacy over the root of their length plus this. */
+const LENGTH_DISCOUNT = 10;
 /** A cut is forgotten after this many rounds in which it is not violated. */
 const OLDEST = 8;
 
@@ -24,7 +26,15 @@ export class CutPool {
   private norms: number[] = [];
   private ages: number[] = [];
 
+  /** The most entries that a cut may have. */
+  private longest = 0;
+
   constructor(private readonly relaxation: Relaxation) {}
+
+  /** Lets the next cuts be as long as a row of `length` entries that they come from. */
+  allowLength(length: number): void {
+    this.longest = max(length, LONGEST_CUT + LONGEST_SHARE * this.relaxation.lp.columns);
+  }
 
   /** Tidies sum·x ≤ limit in place, and keeps it if it is safe, short and violated. `limit` may be off by `error`. */
   offer(sum: SparseSum, limit: number, error: number): boolean {
@@ -50,7 +60,7 @@ export class CutPool {
       if (size > CANCELLED * largest || bounds[low] > -1 / SMALL_ENTRY) side -= size * bounds[low];
       values[j] = 0;
     }
-    if (!(side < INFINITY && length <= LONGEST_CUT + LONGEST_SHARE * lp.columns)) return false;
+    if (!(side < INFINITY && length <= this.longest)) return false;
     // An integer's entry need be no larger than the most by which the cut can be broken.
     const excess = greatest - side + ROUNDING * terms;
     if (!(excess > SMALL_ENTRY * largest)) return false;
@@ -75,8 +85,8 @@ export class CutPool {
     return true;
   }
 
-  /** The violation of a cut, over the norm of its entries in the columns that could move to mend it. */
-  private efficacy(cut: number): number {
+  /** The violation of a cut, over the norm of its entries in the columns that could move to mend it, less for length. */
+  private score(cut: number): number {
     const { starts, indices, values, upper } = this.cuts;
     const { lp, domain } = this.relaxation;
     const violation = this.cuts.activity(cut, lp.x) - upper[cut];
@@ -86,14 +96,14 @@ export class CutPool {
       const j = indices[k];
       if (values[k] > 0 ? lp.x[j] > domain.lower(j) : lp.x[j] < domain.upper(j)) squares += values[k] * values[k];
     }
-    return violation / sqrt(squares);
+    return violation / sqrt(squares * (LENGTH_DISCOUNT + starts[cut + 1] - starts[cut]));
   }
 
   /** Moves the best violated cuts into the relaxation, up to `entries` in all. Returns how many. */
   select(entries: number): number {
     const { cuts, norms, ages, relaxation } = this;
     const { starts, indices, values } = cuts;
-    const scores = norms.map((_, cut) => this.efficacy(cut));
+    const scores = norms.map((_, cut) => this.score(cut));
     const order = [...scores.keys()].filter((cut) => scores[cut] > 0).sort((a, b) => scores[b] - scores[a]);
     /** By column: the chosen cuts' entries in it, as pairs: the cut's rank, the entry over the cut's norm. */
     const chosenIn: (number[] | undefined)[] = new Array(relaxation.lp.columns).fill(undefined);

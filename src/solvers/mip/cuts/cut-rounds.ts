@@ -15,6 +15,8 @@ const MOST_LAZY_ROUNDS = 100;
 /** The rounds end when the last STALL_ROUNDS have together made less than STALL_SHARE of all their progress. */
 const STALL_ROUNDS = 3;
 const STALL_SHARE = 0.02;
+/** They go on all the same if they have closed this share of the gap that is left. */
+const GAP_SHARE = 0.2;
 /** In a round, each way to find cuts may visit this many entries for each of the model's, plus WORK_ALLOWANCE. */
 const WORK_PER_ENTRY = 40;
 const WORK_ALLOWANCE = 100_000;
@@ -37,6 +39,8 @@ export class CutRounds {
     private readonly relaxation: Relaxation,
     private readonly implications: Implications,
     private readonly isThorough: boolean,
+    /** The optimum before any cut, in the first of the runs that have led to this one. */
+    private readonly firstObjective: number,
   ) {
     this.pool = new CutPool(relaxation);
     this.variableBounds = new VariableBounds(relaxation, implications);
@@ -46,10 +50,12 @@ export class CutRounds {
     const { objectives } = this;
     const last = objectives.length - 1;
     if (last < STALL_ROUNDS) return false;
-    const noise = 1e-9 * Math.abs(objectives[last]);
-    return (
-      objectives[last] - objectives[last - STALL_ROUNDS] <= STALL_SHARE * (objectives[last] - objectives[0]) + noise
+    const latest = objectives[last];
+    const enough = Math.min(
+      STALL_SHARE * (latest - this.firstObjective),
+      GAP_SHARE * (this.relaxation.cutoff - latest),
     );
+    return latest - objectives[last - STALL_ROUNDS] <= enough + 1e-9 * Math.abs(latest);
   }
 
   /** Adds cuts that the relaxation's last optimum breaks. Returns false if it is time to branch instead. */
@@ -67,6 +73,7 @@ export class CutRounds {
     const entries = model.rows.starts[model.rows.count];
     const work = WORK_ALLOWANCE + WORK_PER_ENTRY * entries;
     const fixings = domain.trail.length;
+    pool.allowLength(0);
     const implied = new ImplicationCuts(relaxation, implications, pool);
     implied.separateImpliedBounds();
     implied.separateCliques();

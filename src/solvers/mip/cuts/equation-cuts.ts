@@ -36,7 +36,7 @@ export class EquationCuts {
   constructor(
     private readonly relaxation: Relaxation,
     private readonly variableBounds: VariableBounds,
-    private readonly pool: CutPool,
+    readonly pool: CutPool,
   ) {
     const { lp, domain, model } = relaxation;
     const { columns, rows, matrix, x } = lp;

@@ -13,6 +13,9 @@ export class ImplicationCuts {
   private readonly sum: SparseSum;
   /** The sides (see `Domain`) of the fractional binaries that have consequences, the highest first. */
   private readonly vertices: number[];
+  /** By side: the last `mark` that it was given. */
+  private readonly marks: Int32Array;
+  private mark = 0;
 
   constructor(
     private readonly relaxation: Relaxation,
@@ -20,6 +23,7 @@ export class ImplicationCuts {
     private readonly pool: CutPool,
   ) {
     this.sum = new SparseSum(relaxation.lp.columns);
+    this.marks = new Int32Array(relaxation.domain.bounds.length);
     this.vertices = relaxation.fractional
       .flatMap((column) => [2 * column, 2 * column + 1])
       .filter((side) => implications.of(side)?.sides.length)
@@ -67,8 +71,8 @@ export class ImplicationCuts {
     const heights = vertices.map((side) => this.height(side));
     for (const [a, side] of vertices.entries()) places[side] = a;
     for (const [a, side] of vertices.entries()) {
-      for (const other of this.implications.of(side)?.sides ?? []) {
-        const b = places[other ^ 1];
+      for (const other of this.excludedBy(side)) {
+        const b = places[other];
         if (b >= 0) conflicts[a * size + b] = conflicts[b * size + a] = 1;
       }
     }
@@ -95,22 +99,27 @@ export class ImplicationCuts {
     }
   }
 
-  /** Those of `sides` that cannot be high together with `cause`. */
-  private excludedBy(cause: number, sides: number[]): number[] {
-    const { sum } = this;
-    sum.clear();
-    for (const side of this.implications.of(cause)?.sides ?? []) sum.add(side >> 1, side & 1 ? 1 : -1);
-    return sides.filter((side) => sum.values[side >> 1] * (side & 1 ? -1 : 1) > 0);
+  /** The binaries' sides that cannot be high together with `cause`. */
+  private excludedBy(cause: number): number[] {
+    const { domain } = this.relaxation;
+    const { sides = [], bounds = [] } = this.implications.of(cause) ?? {};
+    const excluded: number[] = [];
+    for (let k = 0; k < sides.length; k++) {
+      // A wider integer may have narrowed to two values since the probe, and the consequence may then hold for both.
+      if (domain.isBinary(sides[k] >> 1) && bounds[k] > domain.bounds[sides[k]]) excluded.push(sides[k] ^ 1);
+    }
+    return excluded;
   }
 
   /** A clique with as many more sides as a greedy choice finds. They add nothing now, but keep the cut in force. */
   private extended(clique: number[]): number[] {
-    const { domain } = this.relaxation;
-    const opposites = (this.implications.of(clique[0])?.sides ?? []).map((side) => side ^ 1);
-    let candidates = opposites.filter((side) => domain.isBinary(side >> 1));
+    const { marks } = this;
+    let candidates = this.excludedBy(clique[0]);
     for (let k = 1; candidates.length > 0; k++) {
       if (k === clique.length) clique.push(candidates[0]);
-      candidates = this.excludedBy(clique[k], candidates);
+      const mark = ++this.mark;
+      for (const side of this.excludedBy(clique[k])) marks[side] = mark;
+      candidates = candidates.filter((side) => marks[side] === mark);
     }
     return clique;
   }

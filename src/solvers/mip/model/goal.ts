@@ -3,7 +3,7 @@ import { Incumbent } from "../../../common/incumbent.js";
 import { LpBuilder } from "../../lp/builder.js";
 import { solveProgram } from "../../lp/method/solve-program.js";
 import { SparseRows } from "../../lp/problem/sparse-rows.js";
-import { FEASIBILITY, type MipModel, ROUNDING } from "./model.js";
+import { FEASIBILITY, type MipModel } from "./model.js";
 
 const { abs, max, min, round } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -82,8 +82,9 @@ export class Goal {
     return value - GAP_MARGIN * (isSmall ? min(tolerance, EXACT_GAP) : tolerance) * this.sizeOf(value);
   }
 
-  /** Takes in a lower bound on what is left to search. */
+  /** Takes in a lower bound on what is left to search. A step that the budget has cut short proves nothing. */
   raiseBound(bound: number): void {
+    if (this.options.budget.stopReason !== undefined) return;
     this.incumbent.raiseBound(min(bound, this.abandoned, this.excluded, this.incumbent.value), 0);
   }
 
@@ -135,10 +136,7 @@ export class Goal {
           values.push(rows.values[k]);
         }
       }
-      // The subtraction can round away what two rows have in common.
-      const margin = (ROUNDING / 16) * abs(constant);
-      if (indices.length > 0)
-        builder.addRow(indices, values, rows.lower[i] - constant - margin, rows.upper[i] - constant + margin);
+      if (indices.length > 0) builder.addRow(indices, values, rows.lower[i] - constant, rows.upper[i] - constant);
       else if (!model.keepsRow(i, x, FEASIBILITY)) return false;
     }
     const { status, primal } = solveProgram(builder.build(), undefined, FEASIBILITY, this.options.budget);

@@ -2,7 +2,7 @@ import { rowsOf } from "../../lp/builder.js";
 import type { SparseRows } from "../../lp/problem/sparse-rows.js";
 import type { StandardForm } from "../../lp/problem/standard-form.js";
 
-const { abs, min, round } = Math;
+const { abs, ceil, floor, min, round } = Math;
 
 /** A row may be missed by this much, or by this share of its largest entry if that is below 1. */
 export const FEASIBILITY = 1e-7;
@@ -10,6 +10,8 @@ export const FEASIBILITY = 1e-7;
 export const ROUNDING = 4e-15;
 /** A value this close to a whole number is not branched on, unless rounding it turns out to matter. */
 export const INTEGRALITY = 1e-6;
+/** An integer's bound that misses a whole number by less, as 0.1·30 does, stands for that number. */
+const BOUND_ROUNDING = 1e-9;
 /** The unit of some numbers is looked for among the fractions with this denominator: 2⁴·3²·5⁴. */
 const DENOMINATOR = 90_000;
 
@@ -61,24 +63,47 @@ export class MipModel {
     return step || 0;
   }
 
-  /** Whether `x` keeps a row to within `tolerance`, in the sense of FEASIBILITY, and the rounding of its terms. */
+  /**
+   * Whether `x` keeps a row to within `tolerance`, in the sense of FEASIBILITY, and the rounding of its terms. A whole
+   * multiple of an integer has no rounding, and the sum is compensated, so a large constant hides nothing.
+   */
   keepsRow(row: number, x: Float64Array, tolerance: number): boolean {
     const { starts, indices, values, lower, upper } = this.rows;
     let sum = 0;
-    let terms = 0;
+    let lost = 0;
+    let rounding = 0;
     let largest = 0;
     for (let k = starts[row], end = starts[row + 1]; k < end; k++) {
-      const term = values[k] * x[indices[k]];
-      sum += term;
-      terms += abs(term);
       if (abs(values[k]) > largest) largest = abs(values[k]);
+      const term = values[k] * x[indices[k]];
+      if (term === 0) continue;
+      const next = sum + term;
+      lost += abs(sum) > abs(term) ? sum - next + term : term - next + sum;
+      sum = next;
+      if (this.isInteger[indices[k]] === 0) rounding += ROUNDING * abs(term);
+      else if (!Number.isSafeInteger(values[k]) || !Number.isSafeInteger(term)) rounding += Number.EPSILON * abs(term);
     }
-    const allowed = tolerance * min(largest, 1) + ROUNDING * terms;
-    return sum >= lower[row] - allowed && sum <= upper[row] + allowed;
+    const allowed = tolerance * min(largest, 1) + rounding;
+    return sum - lower[row] + lost >= -allowed && sum - upper[row] + lost <= allowed;
   }
 
   keepsRows(x: Float64Array, tolerance: number): boolean {
     for (let i = 0; i < this.rows.count; i++) if (!this.keepsRow(i, x, tolerance)) return false;
     return true;
   }
+}
+
+/** The model of a caller's program. */
+export function modelOf(form: StandardForm, integers: ArrayLike<number>, offset: number): MipModel {
+  const isInteger = new Uint8Array(form.columns);
+  const lower = form.lower.slice();
+  const upper = form.upper.slice();
+  for (let k = 0; k < integers.length; k++) {
+    const j = integers[k];
+    isInteger[j] = 1;
+    lower[j] = ceil(lower[j] - BOUND_ROUNDING);
+    upper[j] = floor(upper[j] + BOUND_ROUNDING);
+  }
+  const origins = new Int32Array(form.columns).map((_, j) => j);
+  return new MipModel({ ...form, lower, upper }, isInteger, offset, origins);
 }

@@ -1,8 +1,11 @@
-const { floor, max } = Math;
+const { floor, max, min } = Math;
 /** A gain counts as at least this share of the mean, so that a product of gains still tells the other one. */
 const LEAST_GAIN = 1e-6;
 /** The weight of the histories of propagation and pruning, which decide where the objective does not move. */
 const TIE_WEIGHT = 1e-4;
+
+/** What an earlier search has learnt counts as at most this many observations. */
+const INHERITED = 2;
 
 /** A mean for each side (see `Domain`). A side with no observation has the mean of all. */
 class SideMeans {
@@ -21,6 +24,11 @@ class SideMeans {
     this.sums[side] += value;
     this.count++;
     this.sum += value;
+  }
+
+  /** Starts a side from what another table knows of its side `other`, as if from a few observations. */
+  inherit(side: number, earlier: SideMeans, other: number): void {
+    for (let k = 0; k < min(earlier.counts[other], INHERITED); k++) this.add(side, earlier.of(other));
   }
 
   get overall(): number {
@@ -48,10 +56,21 @@ export class Pseudocosts {
   /** 1 where the child was pruned, and otherwise 0. */
   readonly prunings: SideMeans;
 
-  constructor(columns: number) {
+  /** `origins` are those of the model's columns. `earlier` belongs to a model that this one is a part of. */
+  constructor(
+    private readonly origins: Int32Array,
+    earlier?: Pseudocosts,
+  ) {
+    const columns = origins.length;
     this.gains = new SideMeans(2 * columns);
     this.inferences = new SideMeans(2 * columns);
     this.prunings = new SideMeans(2 * columns);
+    for (let side = 0, column = 0; earlier !== undefined && side < 2 * columns; side++) {
+      while (earlier.origins[column] < origins[side >> 1]) column++;
+      for (const table of ["gains", "inferences", "prunings"] as const) {
+        this[table].inherit(side, earlier[table], 2 * column + (side & 1));
+      }
+    }
   }
 
   /** The expected rise of the objective if a column is moved from `value` to the whole number below. */

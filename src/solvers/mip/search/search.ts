@@ -31,6 +31,13 @@ const ROOT_PART_PIVOTS = 500;
 type Lift = (x: Float64Array) => Float64Array;
 export type Ending = "finished" | "unbounded" | "limit";
 
+/** What one run leaves to the next. */
+interface Experience {
+  pseudocosts?: Pseudocosts;
+  /** The optimum of the first relaxation, with the offset. */
+  firstBound?: number;
+}
+
 /** One run of branch and cut on a presolved model: probing, cuts and heuristics at the root, and then the tree. */
 class Run {
   private readonly pseudocosts: Pseudocosts;
@@ -45,14 +52,16 @@ class Run {
     private readonly relaxation: Relaxation,
     private readonly mayRestart: boolean,
     private readonly pivotLimit: number,
+    private readonly experience: Experience,
   ) {
     const { model, goal, domain, lift } = relaxation;
     this.isMain = pivotLimit === INFINITY;
+    const pseudocosts = new Pseudocosts(model.origins, experience.pseudocosts);
+    this.pseudocosts = experience.pseudocosts = pseudocosts;
     const searchPart = function* (part: MipModel, pivots: number) {
-      yield* search(part, goal, lift, goal.options.budget.iterations + pivots);
+      yield* search(part, goal, lift, goal.options.budget.iterations + pivots, { pseudocosts });
     };
     const probingWork = PROBING_ALLOWANCE + PROBING_WORK * model.rows.starts[model.rows.count];
-    this.pseudocosts = new Pseudocosts(model.form.columns);
     this.heuristics = new Heuristics(
       relaxation,
       this.pseudocosts,
@@ -112,8 +121,9 @@ class Run {
 
   private *strengthenRoot(): Task<Outcome> {
     const { relaxation, heuristics } = this;
-    const { lp, goal } = relaxation;
-    const rounds = new CutRounds(relaxation, this.implications, this.isMain);
+    const { lp, goal, model } = relaxation;
+    this.experience.firstBound ??= this.bound + model.offset;
+    const rounds = new CutRounds(relaxation, this.implications, this.isMain, this.experience.firstBound - model.offset);
     let outcome: Outcome = "optimal";
     if (this.isMain && goal.incumbent.value === INFINITY) outcome = yield* this.diveFromRoot();
     while (outcome === "optimal" && !this.isRestartDue() && (yield* rounds.addCuts()))
@@ -191,7 +201,13 @@ class Run {
 }
 
 /** Searches `model`, whose points `lift` turns into the goal's, until the budget's iterations pass `pivotLimit`. */
-export function* search(given: MipModel, goal: Goal, givenLift: Lift, pivotLimit = INFINITY): Task<Ending> {
+export function* search(
+  given: MipModel,
+  goal: Goal,
+  givenLift: Lift,
+  pivotLimit = INFINITY,
+  experience: Experience = {},
+): Task<Ending> {
   const isLazy = goal.options.lazy !== undefined;
   let model = given;
   let lift = givenLift;
@@ -208,7 +224,7 @@ export function* search(given: MipModel, goal: Goal, givenLift: Lift, pivotLimit
     }
     const relaxation = new Relaxation(model, goal, lift);
     try {
-      const result = yield* new Run(relaxation, !isLazy && restarts < MOST_RESTARTS, pivotLimit).run();
+      const result = yield* new Run(relaxation, !isLazy && restarts < MOST_RESTARTS, pivotLimit, experience).run();
       if (typeof result === "string") return result;
       model = result;
     } finally {

@@ -1,7 +1,8 @@
+import type { Budget } from "../../../../common/budget.js";
 import type { LinePool } from "../line-pool.js";
 import { floats, type int, integers } from "../memory.js";
 import type { Lines } from "../sparse.js";
-import { NEGLIGIBLE, type Pivots, SINGULAR } from "./pivots.js";
+import { NEGLIGIBLE, type Pivots, SINGULAR, WORK_PER_LOOK } from "./pivots.js";
 
 const { abs } = Math;
 
@@ -44,11 +45,12 @@ export class DenseBlock {
   }
 
   /** Adds the pivots, and their lines of L and U from line `step` on. A column with no usable pivot is passed over. */
-  eliminate(pivots: Pivots, lower: Lines, upper: Lines, step: int): void {
+  eliminate(pivots: Pivots, lower: Lines, upper: Lines, step: int, budget: Budget): void {
     const { size, entries, rows, positions } = this;
     lower.reserve(lower.starts[step] + ((size * size) >> 1));
     upper.reserve(upper.starts[step] + size * size);
     for (let j = 0, done = 0; j < size; j++) {
+      if (size * size > WORK_PER_LOOK && budget.isOutOfTime()) return;
       const column = j * size;
       let best = done;
       for (let i = done + 1; i < size; i++) if (abs(entries[column + i]) > abs(entries[column + best])) best = i;

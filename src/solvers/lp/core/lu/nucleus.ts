@@ -1,9 +1,10 @@
+import { Budget } from "../../../../common/budget.js";
 import { LinePool } from "../line-pool.js";
 import { floats, type int, integers } from "../memory.js";
 import { Lines } from "../sparse.js";
 import { CountLists } from "./count-lists.js";
 import { DenseBlock } from "./dense-block.js";
-import { NEGLIGIBLE, type Pivots, SINGULAR } from "./pivots.js";
+import { NEGLIGIBLE, type Pivots, SINGULAR, WORK_PER_LOOK } from "./pivots.js";
 import type { Singletons } from "./singletons.js";
 
 const { abs, max } = Math;
@@ -17,6 +18,8 @@ const DENSE_SHARE = 0.6;
 export class Nucleus {
   /** A pivot is at least this share of the largest entry in its column. */
   threshold: number = 0.1;
+  /** An elimination ends when this is out of time, as if the rest were singular. */
+  budget: Budget = new Budget();
   /** Roughly, the operations of the last elimination. */
   work: number = 0;
   /** The columns of L, by row, and the rows of U, by position. Line 0 belongs to the nucleus's first pivot. */
@@ -55,11 +58,16 @@ export class Nucleus {
   /** Adds pivots until every row has one or the rest is singular. */
   eliminate(matrix: Lines, basic: Int32Array, size: int, singletons: Singletons, pivots: Pivots): void {
     this.load(matrix, basic, size, singletons, pivots);
+    let nextLook: number = WORK_PER_LOOK;
     for (let left = size - pivots.count; left > 0; left--) {
+      if (this.work > nextLook) {
+        if (this.budget.isOutOfTime()) return;
+        nextLook = this.work + WORK_PER_LOOK;
+      }
       if (left > 4 && this.entries > DENSE_SHARE * left * left) {
         this.work += (1.0 / 12) * left * left * left;
         this.dense.load(this.columns, size, pivots);
-        this.dense.eliminate(pivots, this.lower, this.upper, this.steps);
+        this.dense.eliminate(pivots, this.lower, this.upper, this.steps, this.budget);
         return;
       }
       if (!this.choosePivot(left)) return;

@@ -4,6 +4,8 @@ import { floats, type int, integers } from "../memory.js";
 export const SINGULAR = 1e-11;
 /** An entry of a factor or a solution smaller than this is dropped as the residue of a cancellation. */
 export const NEGLIGIBLE = 1e-14;
+/** A long elimination looks at the clock after about this many operations. */
+export const WORK_PER_LOOK = 200_000;
 
 /**
  * The order of elimination. The k-th pivot, in "slot" k, pairs a row with a position of the basis. The factors are
