@@ -7,5 +7,6 @@ export { MlpClassifier } from "./classifiers/mlp.js";
 export { Icnn } from "./icnn.js";
 export { IcnnMultiLabel, type IcnnMultiLabelOptions } from "./multi-label/multi-label.js";
 export type { ArgminOptions, Constraints, IcnnProblem, MinimizeProblem } from "./problem.js";
+export type { Best, BestProblem } from "./regressor/decisions.js";
 export { type GradientTargets, IcnnRegressor, type IcnnRegressorOptions } from "./regressor/regressor.js";
 export type { IcnnOptions, LayerWeights } from "./weights.js";

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { SolverOptions } from "../../../common/limits.js";
 import { readOptions } from "../../../common/options.js";
-import type { MinimizeProgress, Minimum } from "../../../solvers/inference/public.js";
+import type { MinimizeProgress, Minimum } from "../../../solvers/inference/types.js";
 import { networkAt, readArguments, withinSlabs } from "../../../solvers/program/at.js";
 import { type Constraint, type Expression, isConstant } from "../../../solvers/program/expression.js";
 import { readVector, type Vector } from "../../../tensor/arguments.js";
@@ -41,9 +41,8 @@ export interface Best {
 
 /** What these functions need of a fitted regressor. */
 export interface Fit {
-  roles: Roles;
   /** The fit is `sign` times its energy: −1 if it is concave. */
-  sign: number;
+  roles: Roles & { sign: number };
   /** The range of the convex inputs, and the region. Model files of version 1 have no region. */
   state: { lower: Float64Array; upper: Float64Array; region?: Region };
   energy(given: Float64Array): Icnn;
@@ -74,7 +73,7 @@ export function bestOf(fit: Fit, problem?: BestProblem, options?: SolverOptions<
   const energy = energyOf(fit, given);
   const anywhere = (limits = options) => energy.minimize({ domain: problem?.domain }, limits);
   const report = ({ status, y, value, lowerBound }: Minimum, heldBack: boolean): Best => {
-    return { status, y, value: fit.sign * value + 0, bound: fit.sign * lowerBound + 0, heldBack };
+    return { status, y, value: fit.roles.sign * value + 0, bound: fit.roles.sign * lowerBound + 0, heldBack };
   };
   if (!nearData) return report(anywhere(), false);
 
@@ -110,7 +109,7 @@ function readRow({ roles }: Fit, row: unknown, method: string): { parts: Express
 
 export function fitAt(fit: Fit, row: unknown, options: unknown): Expression {
   const { parts, given } = readRow(fit, row, "at");
-  return networkAt(energyOf(fit, given).network, parts, options, fit.roles.convex).times(fit.sign);
+  return networkAt(energyOf(fit, given).network, parts, options, fit.roles.convex).times(fit.roles.sign);
 }
 
 export function nearDataAt(fit: Fit, row: unknown, options: unknown): Constraint {

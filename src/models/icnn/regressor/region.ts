@@ -7,10 +7,9 @@ import type { Task } from "../../../common/task.js";
 import { factorize, solveFactored } from "../../../solvers/linalg/cholesky.js";
 import { eigensystem } from "../../../solvers/linalg/symmetric-eigen.js";
 import { dot } from "../../../solvers/linalg/vectors.js";
-import type { Table } from "../../../tensor/arguments.js";
 import { zeros } from "../../../tensor/compute/create.js";
 import { Tensor } from "../../../tensor/tensor.js";
-import { chunks } from "../../data/rows.js";
+import { chunks, type RowSource } from "../../data/rows.js";
 import { type Scaling, scaledRows, standardScaling } from "../../data/standardize.js";
 import type { ColumnStatistics } from "../../data/statistics.js";
 import { dependent, storedScaling, storedTensor, storedVector } from "../../state-schemas.js";
@@ -67,7 +66,7 @@ export function storedRegion(columns: number): v.GenericSchema {
 }
 
 /** The mean of u·uᵀ over the rows, where u = map·standardised(x). */
-function* secondMoments(table: Table, scaling: Scaling, map: Tensor): Task<Tensor> {
+function* secondMoments(table: RowSource, scaling: Scaling, map: Tensor): Task<Tensor> {
   let total = zeros([map.shape[0], map.shape[0]]);
   for (const rows of chunks(table.rows)) {
     const mapped = matmul(scaledRows(table, rows, scaling), transpose(map));
@@ -84,7 +83,7 @@ function picker(picked: readonly number[], columns: number): Tensor {
 }
 
 /** The map from a standardised row to what ridge regression on the other columns leaves of the convex ones. */
-function* residualMap(table: Table, scaling: Scaling, { convex, other }: Roles): Task<Tensor> {
+function* residualMap(table: RowSource, scaling: Scaling, { convex, other }: Roles): Task<Tensor> {
   const map = picker(convex, table.columns);
   const count = other.length;
   if (count === 0 || count > MAX_OTHER) return map;
@@ -103,7 +102,7 @@ function* residualMap(table: Table, scaling: Scaling, { convex, other }: Roles):
 }
 
 /** The residuals' principal axes, and the diagonals between each two once they are scaled to the same spread. */
-function* slabDirections(table: Table, scaling: Scaling, roles: Roles): Task<Tensor> {
+function* slabDirections(table: RowSource, scaling: Scaling, roles: Roles): Task<Tensor> {
   const size = roles.convex.length;
   if (size > MAX_CONVEX) return zeros([0, table.columns]);
   const map = yield* residualMap(table, scaling, roles);
@@ -126,7 +125,12 @@ function* slabDirections(table: Table, scaling: Scaling, roles: Roles): Task<Ten
 }
 
 /** The region of a table's rows. A `previous` one keeps its directions, and widens to take the rows in. */
-export function* regionOf(table: Table, statistics: ColumnStatistics, roles: Roles, previous?: Region): Task<Region> {
+export function* regionOf(
+  table: RowSource,
+  statistics: ColumnStatistics,
+  roles: Roles,
+  previous?: Region,
+): Task<Region> {
   const scaling = previous?.scaling ?? standardScaling(statistics);
   const directions = previous?.directions ?? (yield* slabDirections(table, scaling, roles));
   const [count] = directions.shape;

@@ -1,16 +1,21 @@
 import * as v from "valibot";
 import { add, div, mul, sub } from "../../../autodiff/elementwise.js";
 import { matmul } from "../../../autodiff/matmul.js";
+import type { SolverOptions } from "../../../common/limits.js";
 import { readOptions } from "../../../common/options.js";
 import { runTask, type Task } from "../../../common/task.js";
 import type { Activation } from "../../../solvers/inference/activations.js";
 import type { Layer } from "../../../solvers/inference/network.js";
+import type { MinimizeProgress } from "../../../solvers/inference/types.js";
+import type { AtOptions } from "../../../solvers/program/at.js";
+import type { Constraint, Expression, Operand } from "../../../solvers/program/expression.js";
 import { type Matrix, readLargeTable, readVector, type Vector } from "../../../tensor/arguments.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { readExamples, type SampleWeights, withoutStrayTargets } from "../../data/examples.js";
 import { forwardInChunks, type RowSource, viewRows } from "../../data/rows.js";
 import { rSquared } from "../../data/scores.js";
 import { divisorsOf, type Scaling, scaledRows } from "../../data/standardize.js";
+import { withoutStrays } from "../../data/strays.js";
 import type { FitProgress, FitRequest } from "../../model.js";
 import { dependent, storedScaling, storedVector } from "../../state-schemas.js";
 import { alike, storedWeights } from "../../training/blueprint.js";
@@ -21,8 +26,10 @@ import { plainLayers, scaledInput } from "../energy/inference.js";
 import { Icnn } from "../icnn.js";
 import { NetworkModel, type NetworkState, networkStateEntries, scaleInputs } from "../network-model.js";
 import { activationOption } from "../weights.js";
-import { checkRoles, roleEntries } from "./column-roles.js";
+import { ColumnRoles, checkRoles, roleEntries } from "./column-roles.js";
+import { type Best, type BestProblem, bestOf, type Fit, fitAt, nearDataAt } from "./decisions.js";
 import { fitLeastSquares, scaleTargets } from "./least-squares.js";
+import { type Region, regionOf, storedRegion } from "./region.js";
 import { Surrogate } from "./surrogate.js";
 
 /** The options of `IcnnRegressor`. `hidden` defaults to `[64, 64]`. */
@@ -56,6 +63,8 @@ interface State extends Predictor {
   /** The range of the convex inputs in training. */
   lower: Float64Array;
   upper: Float64Array;
+  /** Model files of version 1 have none. */
+  region?: Region;
 }
 
 function* predict(surrogate: Surrogate, predictor: Predictor, table: RowSource): Task<Float64Array> {
@@ -77,6 +86,7 @@ function stateSchema(options: Options): v.GenericSchema {
       targetScaling: storedScaling(1),
       lower: bound,
       upper: bound,
+      region: v.optional(storedRegion(center.length)),
       weights: storedWeights(surrogate.blueprint(alike(center.length))),
       linear: v.optional(storedWeights(surrogate.linearBlueprint(alike(center.length)))),
     });
@@ -139,6 +149,30 @@ export class IcnnRegressor extends NetworkModel<Options, State, Data, GradientTa
     return new Icnn(layers, this.options.activation);
   }
 
+  /**
+   * The input with the least fitted value, or for a concave fit the greatest. It is sought within `domain` and near the
+   * training rows, since a fit says little elsewhere. `options` are those of `Icnn.minimize`.
+   */
+  best(problem?: BestProblem, options?: SolverOptions<MinimizeProgress>): Best {
+    return bestOf(this.fitFor("best"), problem, options);
+  }
+
+  /** The fit at a whole row, in a `Program`. Its `convexInputs` may be expressions, and its other columns are numbers. */
+  at(row: readonly Operand[], options?: AtOptions): Expression {
+    return fitAt(this.fitFor("at"), row, options);
+  }
+
+  /** The constraint, for a `Program`, that a row as `at` takes it is near the training rows. */
+  nearData(row: readonly Operand[], options?: AtOptions): Constraint {
+    return nearDataAt(this.fitFor("nearData"), row, options);
+  }
+
+  private fitFor(method: string): Fit {
+    const state = this.fitted(method);
+    const roles = new ColumnRoles(this.options, state.scaling.center.length);
+    return { roles, state, energy: (given) => this.energy(given) };
+  }
+
   protected *train(request: FitRequest<State, Data, GradientTargets>): Task<State, FitProgress> {
     const { previous, extra } = request;
     const reader = { name: "t", read: readVector };
@@ -169,6 +203,12 @@ export class IcnnRegressor extends NetworkModel<Options, State, Data, GradientTa
 
     const lower = roles.ofConvex(statistics.lower).map((bound, j) => Math.min(bound, previous?.lower[j] ?? bound));
     const upper = roles.ofConvex(statistics.upper).map((bound, j) => Math.max(bound, previous?.upper[j] ?? bound));
-    return { ...learned, report: { ...learned.report, strayRows }, scaling, targetScaling, lower, upper };
+    const region = yield* regionOf(
+      withoutStrays(examples.table, statistics.strays),
+      statistics,
+      roles,
+      previous?.region,
+    );
+    return { ...learned, report: { ...learned.report, strayRows }, scaling, targetScaling, lower, upper, region };
   }
 }
