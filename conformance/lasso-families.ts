@@ -97,3 +97,36 @@ export function toSparse(X: number[][]): SparseRows {
   const lists = X.map((row) => [...row.keys()].filter((j) => row[j] !== 0));
   return { ...indicators(lists, X[0].length), values: Float64Array.from(X.flat().filter((value) => value !== 0)) };
 }
+
+/**
+ * A small problem with what trips solvers up: repeated, empty and constant columns, uneven scales, unpenalised columns,
+ * groups, rows of weight 0, and more columns than rows.
+ */
+export function awkwardLasso(seed: number) {
+  const random = new Random(seed);
+  const [rows, columns] = [8 + random.integer(120), 1 + random.integer(40)];
+  const { X, y, loss } = gaussianLasso(
+    rows,
+    columns,
+    [0, 0.5, 0.98][seed % 3],
+    seed % 2 ? "logistic" : "squared",
+    seed,
+  );
+  for (let j = 0; j < columns; j++) {
+    const kind = random.integer(12);
+    const unit = 10 ** (random.integer(5) - 2);
+    const entry = (x: number[]) => [0, 1, x[j >> 1], unit * x[j], +(x[j] > 1), +(x[j] > 1), 50 + x[j]][kind] ?? x[j];
+    for (const x of X) x[j] = entry(x);
+  }
+  const groups: number[][] = [];
+  const isGrouped = seed % 4 > 1;
+  for (let j = 0; j < columns; j++) {
+    const g = isGrouped ? random.integer(groups.length + 2) : j;
+    if (g < groups.length) groups[g].push(j);
+    else groups.push([j]);
+  }
+  const mayBeFree = (group: number[]) => rows > 60 && group.length < 3 && random.integer(8) === 0;
+  const groupWeights = groups.map((group) => (mayBeFree(group) ? 0 : 0.5 + random.uniform()));
+  const sampleWeights = y.map((_, i) => (seed % 5 > 0 ? 1 : i % 7 === 3 ? 0 : 0.1 + random.uniform()));
+  return { X, y, loss, groups, groupWeights, sampleWeights, intercept: seed % 7 > 0 };
+}

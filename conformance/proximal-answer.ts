@@ -46,12 +46,12 @@ export function meanLoss(data: PlainData, predictions: number[]): number {
   return weightedMean(data, losses);
 }
 
-function groupLassoObjective(problem: PlainGroupLasso, weights: ArrayLike<number>): number {
+function groupLassoObjective(problem: PlainGroupLasso, { weights, intercept }: GroupLassoResult): number {
   const norms = problem.groups.map((group) => Math.hypot(...group.map((column) => weights[column])));
   return (
     meanLoss(
       problem,
-      problem.X.map((x) => dot(x, weights)),
+      problem.X.map((x) => dot(x, weights) + intercept),
     ) +
     problem.beta * dot(problem.groupWeights, norms)
   );
@@ -99,7 +99,7 @@ function certificateFaults(result: Certificate, objective: number, optimum = obj
 
 /** What is wrong with a result. Without an `optimum` it can only be checked against itself. */
 export function groupLassoFaults(problem: PlainGroupLasso, result: GroupLassoResult, optimum?: number): string[] {
-  return certificateFaults(result, groupLassoObjective(problem, result.weights), optimum);
+  return certificateFaults(result, groupLassoObjective(problem, result), optimum);
 }
 
 export function convexReluFaults(problem: PlainConvexRelu, result: ConvexReluResult, optimum?: number): string[] {

@@ -9,6 +9,7 @@ import { MlpClassifier } from "../icnn/classifiers/mlp.js";
 import { Icnn } from "../icnn/icnn.js";
 import { IcnnMultiLabel } from "../icnn/multi-label/multi-label.js";
 import { IcnnRegressor } from "../icnn/regressor/regressor.js";
+import { GroupLasso } from "../lasso/group-lasso.js";
 import { Model } from "../model.js";
 import { storedTensor } from "../state-schemas.js";
 import { seal, unseal } from "./envelope.js";
@@ -23,7 +24,8 @@ export type Saveable =
   | MlpClassifier
   | ConvexReluNet
   | ConvexReluClassifier
-  | ConvexAutoregressive;
+  | ConvexAutoregressive
+  | GroupLasso;
 
 /** A fitted model or an `Icnn` as a safetensors file, with a format version and a checksum. */
 export function saveModel(model: Saveable): Uint8Array<ArrayBuffer> {
@@ -62,6 +64,7 @@ function restore({ version, kind, contents }: ReturnType<typeof unseal>): Saveab
     ConvexReluNet,
     ConvexReluClassifier,
     ConvexAutoregressive,
+    GroupLasso,
   };
   const found = Object.entries(classes).find(([name]) => name === kind);
   if (found === undefined) throw outOfRange("the file's kind", kind, `Icnn, ${Object.keys(classes).join(", ")}`);

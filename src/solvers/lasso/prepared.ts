@@ -13,6 +13,7 @@ import { Offsets } from "./columns/offsets.js";
 import { SparseColumns } from "./columns/sparse.js";
 import { HardCases } from "./methods/hard-cases.js";
 import { ProximalNewton } from "./methods/proximal-newton.js";
+import { PATH_LENGTH } from "./path.js";
 import type { Grouping, LassoData } from "./read.js";
 import type { GroupLassoPathProgress, GroupLassoPathResult } from "./types.js";
 
@@ -89,7 +90,7 @@ export class PreparedLasso {
   }
 
   /** Gets ready for about so many `solves`. What is not essential is left out once the time of `budget` is up. */
-  *prepare(solves: number, budget = new Budget()): Task<void> {
+  *prepare(solves = PATH_LENGTH, budget = new Budget()): Task<void> {
     const lasso = yield* this.load();
     this.lasso = lasso;
     yield* this.offsets.remove(lasso, budget);
@@ -132,7 +133,7 @@ export class PreparedLasso {
     const run = this.newRun({ ...settings, tolerance: CLOSE_TOLERANCE });
     this.whole = method;
     yield* mapProgress(run.drive(method.minimize(run, OVERWHELMING, undefined)), () => undefined);
-    return method.largestScore() * this.inputUnit * this.targetUnit;
+    return (yield* method.largestScore()) * this.inputUnit * this.targetUnit;
   }
 
   *solve(

@@ -34,9 +34,9 @@ export function* readDenseOrSparse(value: unknown, name: string, columns?: numbe
 }
 
 /** `readDenseOrSparse`, for the rows of a fit. */
-export function* readInputs(value: unknown, columns?: number): Task<Rows | ColumnMatrix> {
-  const X = yield* readDenseOrSparse(value, "X", columns);
-  checkNotEmpty("X", X.rows, X.columns);
+export function* readInputs(value: unknown, name: string, columns?: number): Task<Rows | ColumnMatrix> {
+  const X = yield* readDenseOrSparse(value, name, columns);
+  checkNotEmpty(name, X.rows, X.columns);
   return X;
 }
 

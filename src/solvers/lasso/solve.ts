@@ -13,6 +13,7 @@ import {
   regressionEntries,
 } from "../proximal/problem.js";
 import type { ProximalOptions } from "../proximal/types.js";
+import { fallingBetas } from "./path.js";
 import { type LassoStart, PreparedLasso } from "./prepared.js";
 import { readGrouping, readInputs } from "./read.js";
 import type {
@@ -23,15 +24,6 @@ import type {
   GroupLassoResult,
   GroupLassoStart,
 } from "./types.js";
-
-const PATH_LENGTH = 100;
-/** The default path ends at this share of its first β. */
-const PATH_END = 0.01;
-
-/** `count` penalties from `largest` down, in the ratio of the default path. */
-export function fallingBetas(largest: number, count = PATH_LENGTH): Float64Array {
-  return Float64Array.from({ length: count }, (_, k) => largest * PATH_END ** (k / (PATH_LENGTH - 1)));
-}
 
 function problemEntries() {
   const optional = v.optional(v.unknown());
@@ -70,7 +62,7 @@ function solveAll(given: Given, betas: Float64Array | undefined, options: unknow
     }
   };
 
-  const X = setUp(readInputs(given.X));
+  const X = setUp(readInputs(given.X, "X"));
   const targets = readSizedTargets(given.y, X.rows, given.loss);
   const sampleWeights = given.sampleWeights === undefined ? undefined : readSampleWeights(given.sampleWeights, X.rows);
   const grouping = readGrouping(given.groups, given.groupWeights, X.columns);
@@ -85,7 +77,7 @@ function solveAll(given: Given, betas: Float64Array | undefined, options: unknow
     intercept: given.intercept,
   });
   try {
-    setUp(lasso.prepare(betas?.length ?? PATH_LENGTH, budget));
+    setUp(lasso.prepare(betas?.length, budget));
     const path = betas ?? fallingBetas(setUp(lasso.largestBeta(settings())));
     const results = new Array<GroupLassoPathResult>(path.length);
     for (const k of [...path.keys()].sort((a, b) => path[b] - path[a])) {

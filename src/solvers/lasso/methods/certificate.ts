@@ -1,4 +1,7 @@
 import type { Incumbent } from "../../../common/incumbent.js";
+import type { Task } from "../../../common/task.js";
+import { Tensor } from "../../../tensor/tensor.js";
+import { factorize, solveFactored } from "../../linalg/cholesky.js";
 import type { Loss } from "../../proximal/losses/loss.js";
 import { columnRange } from "../columns/columns.js";
 import type { Lasso } from "../columns/lasso.js";
@@ -8,8 +11,12 @@ const { abs, min, sqrt } = Math;
 
 /** Scores down to this share of β are worked out, since the next β of a path will ask for them. */
 const WATCHED_SHARE = 0.9;
-/** Under the logistic loss the unpenalised columns are not orthogonal, so balancing them takes several rounds. */
-const BALANCING_ROUNDS = 20;
+/** Duals that leave the conjugate's domain are put back, and then balanced again, up to this many times. */
+const BALANCING_ROUNDS = 8;
+/** Balancing factorises a matrix with a row for each unpenalised column, and this many take some seconds. */
+const MOST_BALANCED = 3000;
+/** Added to that matrix's diagonal, relative to it, since the columns may depend on each other. */
+const RIDGE = 1e-13;
 
 /**
  * Lower bounds by weak duality. If duals θ are orthogonal to the unpenalised columns, then scaled down until no block's
@@ -26,7 +33,7 @@ export class DualBound {
   private size = 0;
   private readonly free: Int32Array;
   private readonly curvature: Float64Array;
-  private readonly column: Float64Array;
+  private readonly change: Float64Array;
 
   constructor(
     private readonly lasso: Lasso,
@@ -36,42 +43,43 @@ export class DualBound {
     const { rows } = lasso.columns;
     this.duals = new Float64Array(rows);
     this.curvature = new Float64Array(rows);
-    this.column = new Float64Array(rows);
+    this.change = new Float64Array(rows);
     this.free = columnRange(0, lasso.blocks.free);
   }
 
   /** Makes `duals` as nearly feasible as it can, and scores the blocks. `predictions` are those that they belong to. */
-  examine(predictions: Float64Array, beta: number): void {
+  *examine(predictions: Float64Array, beta: number): Task<void> {
     const { lasso, set, duals } = this;
     this.loss.clampDuals(duals);
     this.size = set.sizeOf(duals);
-    this.isBalanced = this.balance(predictions);
+    this.isBalanced = false;
+    this.isBalanced = yield* this.balance(predictions);
     if (this.products.length !== set.columns.length) this.products = new Float64Array(set.columns.length);
     lasso.columns.dots(set.columns, duals, this.products);
     this.leastBeta = set.follow(duals, this.products, WATCHED_SHARE * beta);
   }
 
   /** Takes from the duals their part along the unpenalised columns. The curvature is the metric, which keeps f* finite. */
-  private balance(predictions: Float64Array): boolean {
-    const { free, duals, curvature, column, loss } = this;
+  private *balance(predictions: Float64Array): Task<boolean> {
+    const { free, duals, curvature, change, loss } = this;
     const { columns, sizes } = this.lasso;
-    const slopes = new Float64Array(free.length);
+    const count = free.length;
+    const slopes = new Float64Array(count);
     const isLevel = (slope: number, j: number) => abs(slope) <= PRODUCT_ROUNDING * sizes[j] * this.size;
     for (let round = 0; ; round++) {
       columns.dots(free, duals, slopes);
       if (slopes.every(isLevel)) return true;
-      if (round === BALANCING_ROUNDS) return false;
+      if (round === BALANCING_ROUNDS || count > MOST_BALANCED) return false;
       if (round === 0) loss.curvature(predictions, curvature);
-      for (const j of free) {
-        columns.combine([j], [1], column);
-        let slope = 0;
-        let square = 0;
-        for (let i = 0; i < duals.length; i++) {
-          slope += column[i] * duals[i];
-          square += column[i] * column[i] * curvature[i];
-        }
-        if (square > 0) for (let i = 0; i < duals.length; i++) duals[i] -= (slope / square) * curvature[i] * column[i];
-      }
+      // A row whose dual has reached the edge of the conjugate's domain stays there.
+      if (!loss.isQuadratic) for (let i = 0; i < duals.length; i++) if (duals[i] === 0) curvature[i] = 0;
+      const gram = new Tensor(new Float64Array(count * count), [count, count]);
+      yield* columns.gram(free, 0, curvature, gram.data, count);
+      for (let j = 0; j < count; j++) gram.data[j * count + j] = gram.data[j * count + j] * (1 + RIDGE) || 1;
+      yield* factorize(gram);
+      solveFactored(gram, slopes);
+      columns.combine(free, slopes, change);
+      for (let i = 0; i < duals.length; i++) duals[i] -= curvature[i] * change[i];
       loss.clampDuals(duals);
     }
   }

@@ -95,14 +95,14 @@ export class ProximalNewton {
   }
 
   /** The least β for which the loss's gradient at the present weights is dual feasible. */
-  largestScore(): number {
-    this.examineGradient(0);
+  *largestScore(): Task<number> {
+    yield* this.examineGradient(0);
     return this.bound.leastBeta;
   }
 
-  private examineGradient(beta: number): void {
+  private *examineGradient(beta: number): Task<void> {
     this.loss.gradient(this.current.predictions, this.bound.duals);
-    this.bound.examine(this.current.predictions, beta);
+    yield* this.bound.examine(this.current.predictions, beta);
   }
 
   /** Goes on from `start`, or else from its last solve, until the run is over or it can get no further. */
@@ -113,7 +113,7 @@ export class ProximalNewton {
     if (!this.offer(run, beta)) return;
     run.hasWeighedStart = true;
     yield;
-    if (start || bound.leastBeta === INFINITY) this.examineGradient(beta);
+    if (start || bound.leastBeta === INFINITY) yield* this.examineGradient(beta);
     const { lastBeta } = this;
     const isOnPath = beta < lastBeta && beta > NEARBY * lastBeta;
     if (!isOnPath || bound.leastBeta < beta * (1 + run.tolerance)) bound.raise(incumbent, beta, this.rounding(beta));
@@ -128,7 +128,7 @@ export class ProximalNewton {
       const precision = max(run.tolerance / 2, isOnPath ? 0 : incumbent.relativeGap() / 30);
       const isWhole = yield* this.step(beta, guess, precision);
       if (!this.offer(run, beta)) return;
-      bound.examine(this.current.predictions, beta);
+      yield* bound.examine(this.current.predictions, beta);
       bound.raise(incumbent, beta, this.rounding(beta));
       budget.countIteration();
 
@@ -146,7 +146,8 @@ export class ProximalNewton {
     for (let b = 0; b + 1 < offsets.length; b++) {
       for (let j = offsets[b]; j < offsets[b + 1]; j++) if (start[j] !== 0) set.add(b);
     }
-    current.moveTo(Float64Array.from(set.columns, (j) => start[j]));
+    // A weight on a column of zeros does nothing, and if it is not penalised nothing would remove it.
+    current.moveTo(Float64Array.from(set.columns, (j) => (this.lasso.sizes[j] > 0 ? start[j] : 0)));
     if (!(current.objective(beta) < this.lossAtZero)) current.moveTo(current.point().fill(0));
     this.lastBeta = Number.NaN;
   }

@@ -1,14 +1,4 @@
-/** 2²⁷ + 1, which splits a float64 into two halves whose products are exact (Dekker, 1971). */
-const SPLITTER = 134217729;
-
-/** What rounding took from `product`, which is a·b. */
-function productError(a: number, b: number, product: number): number {
-  const aHigh = SPLITTER * a - (SPLITTER * a - a);
-  const bHigh = SPLITTER * b - (SPLITTER * b - b);
-  const aLow = a - aHigh;
-  const bLow = b - bHigh;
-  return aHigh * bHigh - product + aHigh * bLow + aLow * bHigh + aLow * bLow;
-}
+import { productError } from "../../linalg/compensated.js";
 
 /** A vector with some 32 digits an entry. Entry i is high[i] + low[i], of which high[i] is the nearest float64. */
 export class DoubleDoubleVector {

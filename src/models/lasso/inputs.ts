@@ -1,0 +1,139 @@
+/** The rows of a linear model, dense or sparse. Nothing here fills a sparse matrix. */
+import type { Task } from "../../common/task.js";
+import type { ColumnMatrix } from "../../solvers/lasso/read.js";
+import { asColumn, forEachRow, type RowSource, viewRows } from "../data/rows.js";
+import { divisorsOf, inputScaling, type Scaling, scaledTable } from "../data/standardize.js";
+import { inputStatistics, isConstant } from "../data/statistics.js";
+import { type Stray, withoutStrays } from "../data/strays.js";
+
+const { abs, max, min, sqrt } = Math;
+
+export type Inputs = RowSource | ColumnMatrix;
+
+/** intercept + Σ valuesₖ·x[columnsₖ]: a linear function without its zeros. */
+export interface LinearFit {
+  intercept: number;
+  columns: Float64Array;
+  values: Float64Array;
+}
+
+/** A sparse column with entries in this share of its rows is summed up as a dense one, and searched for strays. */
+const DENSE_SHARE = 1 / 8;
+
+function isSparse(X: Inputs): X is ColumnMatrix {
+  return "starts" in X;
+}
+
+/** Some rows, in ascending order. */
+export function takeRows(X: Inputs, rows: Int32Array | undefined): Inputs {
+  if (rows === undefined) return X;
+  if (!isSparse(X)) return viewRows(X, rows);
+  const places = new Int32Array(X.rows).fill(-1);
+  for (const [place, row] of rows.entries()) places[row] = place;
+  const [starts, indices, values] = [new Int32Array(X.columns + 1), X.indices.slice(), X.values.slice()];
+  for (let j = 0, at = 0; j < X.columns; starts[++j] = at) {
+    for (let k = X.starts[j]; k < X.starts[j + 1]; k++) {
+      if (places[X.indices[k]] < 0) continue;
+      indices[at] = places[X.indices[k]];
+      values[at++] = X.values[k];
+    }
+  }
+  return { rows: rows.length, columns: X.columns, starts, indices, values };
+}
+
+/** The deviation of a column that is mostly zeros. `sampleWeights` have a mean of 1. */
+function sparseDeviation({ rows, starts, indices, values }: ColumnMatrix, j: number, sampleWeights?: Float64Array) {
+  let [lower, upper] = [0, 0];
+  for (let k = starts[j]; k < starts[j + 1]; k++) {
+    lower = min(lower, values[k]);
+    upper = max(upper, values[k]);
+  }
+  if (isConstant(lower, upper)) return 0;
+  const unit = max(abs(lower), upper);
+  let [mean, square] = [0, 0];
+  for (let k = starts[j]; k < starts[j + 1]; k++) {
+    const share = (sampleWeights?.[indices[k]] ?? 1) / rows;
+    mean += share * (values[k] / unit);
+    square += share * (values[k] / unit) ** 2;
+  }
+  return unit * sqrt(max(square - mean * mean, 0));
+}
+
+/** What brings each column to a deviation of 1. Sparse columns are not centred, which the intercept makes up for. */
+export function* scalingOf(X: Inputs, sampleWeights?: Float64Array): Task<Scaling> {
+  if (!isSparse(X)) return inputScaling(yield* inputStatistics(X, sampleWeights));
+  const scale = new Float64Array(X.columns);
+  const column = new Float64Array(X.rows);
+  const strays: Stray[] = [];
+  for (let j = 0; j < X.columns; j++) {
+    if (X.starts[j + 1] - X.starts[j] < DENSE_SHARE * X.rows) {
+      scale[j] = sparseDeviation(X, j, sampleWeights);
+      continue;
+    }
+    column.fill(0);
+    for (let k = X.starts[j]; k < X.starts[j + 1]; k++) column[X.indices[k]] = X.values[k];
+    const statistics = yield* inputStatistics(asColumn(column), sampleWeights);
+    scale[j] = statistics.deviation[0];
+    // A zero is not stored, so it cannot be replaced.
+    if (statistics.strays?.some(({ value }) => value === 0)) scale[j] = sparseDeviation(X, j, sampleWeights);
+    else for (const stray of statistics.strays ?? []) strays.push({ ...stray, column: j });
+  }
+  return { center: new Float64Array(X.columns), scale, strays };
+}
+
+/** The rows with each stray replaced. */
+export function mended(X: Inputs, strays: readonly Stray[] = []): Inputs {
+  if (strays.length === 0) return X;
+  if (!isSparse(X)) return withoutStrays(X, strays);
+  const values = X.values.slice();
+  for (const { column, value, replacement } of strays) {
+    for (let k = X.starts[column]; k < X.starts[column + 1]; k++) if (values[k] === value) values[k] = replacement;
+  }
+  return { ...X, values };
+}
+
+/** The rows as the solver sees them. */
+export function scaled(X: Inputs, scaling: Scaling): Inputs {
+  if (!isSparse(X)) return scaledTable(X, scaling);
+  const values = (mended(X, scaling.strays) as ColumnMatrix).values.slice();
+  const divisors = divisorsOf(scaling);
+  for (let j = 0; j < X.columns; j++) for (let k = X.starts[j]; k < X.starts[j + 1]; k++) values[k] /= divisors[j];
+  return { ...X, values };
+}
+
+/** Each fit's value on each row. */
+export function* outputsOf(fits: readonly LinearFit[], X: Inputs): Task<Float64Array[]> {
+  const outputs = fits.map(({ intercept }) => new Float64Array(X.rows).fill(intercept));
+  if (!isSparse(X)) {
+    yield* forEachRow(X, (row, i) => {
+      for (let f = 0; f < fits.length; f++) {
+        const { columns, values } = fits[f];
+        let sum = 0;
+        for (let k = 0; k < values.length; k++) sum += values[k] * row[columns[k] | 0];
+        outputs[f][i] += sum;
+      }
+    });
+    return outputs;
+  }
+  for (const [f, { columns, values }] of fits.entries()) {
+    for (const [place, j] of columns.entries()) {
+      for (let k = X.starts[j]; k < X.starts[j + 1]; k++) outputs[f][X.indices[k]] += values[place] * X.values[k];
+    }
+    yield;
+  }
+  return outputs;
+}
+
+/** Without the zeros of `weights`. */
+export function linearFit({ weights, intercept }: { weights: Float64Array; intercept: number }): LinearFit {
+  const columns: number[] = [];
+  for (let j = 0; j < weights.length; j++) if (weights[j] !== 0) columns.push(j);
+  return { intercept, columns: Float64Array.from(columns), values: Float64Array.from(columns, (j) => weights[j]) };
+}
+
+/** One weight for each of so many columns. */
+export function weightsOf({ columns, values }: LinearFit, count: number): Float64Array {
+  const weights = new Float64Array(count);
+  for (const [k, j] of columns.entries()) weights[j] = values[k];
+  return weights;
+}
