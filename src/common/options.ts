@@ -66,3 +66,9 @@ export function seedOption(fallback = 0): v.OptionalSchema<v.GenericSchema<numbe
 export function callback<Argument>(): v.GenericSchema<(argument: Argument) => void> {
   return v.custom((value) => typeof value === "function", "a function");
 }
+
+/** An optional `signal`. */
+export function signalOption(): v.OptionalSchema<v.GenericSchema<AbortSignal>, undefined> {
+  const isSignal = (value: unknown): boolean => typeof (value as AbortSignal)?.throwIfAborted === "function";
+  return v.optional(v.custom<AbortSignal>(isSignal, "an AbortSignal"));
+}

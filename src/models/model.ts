@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { callback, readOptions } from "../common/options.js";
+import { callback, readOptions, signalOption } from "../common/options.js";
 import { runTask, runTaskAsync, type Task } from "../common/task.js";
 
 /** What a fit tells `onProgress`. */
@@ -82,8 +82,7 @@ export abstract class Model<Options, State, Data extends unknown[], Extra = unkn
 
   /** The same fit as `fit`, while the event loop stays alive. Leave the data unchanged until it has settled. */
   async fitAsync(...args: [...data: Data, options?: AsyncFitOptions<Data> & Extra]): Promise<this> {
-    const isSignal = (value: unknown): boolean => typeof (value as AbortSignal)?.throwIfAborted === "function";
-    const { task, onProgress, signal } = this.begin(args, { signal: v.optional(v.custom(isSignal, "an AbortSignal")) });
+    const { task, onProgress, signal } = this.begin(args, { signal: signalOption() });
     this.state = await runTaskAsync(task, onProgress, signal);
     return this;
   }

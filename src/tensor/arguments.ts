@@ -155,16 +155,22 @@ export class Table {
     return typeof this.lengths === "number" ? this.lengths : this.lengths[row];
   }
 
-  /** Throws unless a row, or `count` of its entries from `first` on, holds only finite numbers. */
-  check(row: number, first = 0, count = this.rowLength(row)): void {
+  /** Throws unless a row, or `count` of its entries from `first` on, holds only finite numbers, or gaps (NaN). */
+  check(row: number, first = 0, count = this.rowLength(row), allowsGaps = false): void {
     const { source } = this;
     const isStrided = !Array.isArray(source);
     const data = isStrided ? source.data : source[row];
     if (count > SHORT_ROW && holdsIntegers(data)) return;
     const step = isStrided ? source.stride[1] : 1;
     const start = (isStrided ? source.offset + row * source.stride[0] : 0) + first * step;
-    const bad = firstNonFinite(data, start, step, count);
-    if (bad >= 0) throw badNumber(`${this.name}[${row}][${first + bad}]`, data[start + bad * step]);
+    for (let done = 0, bad = 0; done < count; done += bad + 1) {
+      bad = firstNonFinite(data, start + done * step, step, count - done);
+      if (bad < 0) return;
+      const entry = data[start + (done + bad) * step];
+      if (allowsGaps && Number.isNaN(entry)) continue;
+      const expected = allowsGaps ? "a finite number, or NaN for a gap" : undefined;
+      throw badNumber(`${this.name}[${row}][${first + done + bad}]`, entry, expected);
+    }
   }
 
   /** Writes a row, or `count` of its entries from `first` on, into `out` from index `start` on. */

@@ -1,23 +1,60 @@
 import * as v from "valibot";
-import { readOptions } from "../../common/options.js";
+import { readOptions, wholeNumber } from "../../common/options.js";
 import {
   type ConvexReluOptions,
   type ConvexReluSettings,
   checkSettings,
   convexReluEntries,
 } from "../convex-relu/options.js";
-import { type ContextWindow, windowOption } from "./window.js";
+import { type ContextWindow, isImageWindow, windowOption } from "./window.js";
 
-/** The options of `ConvexAutoregressive`. */
+/**
+ * The options of `ConvexAutoregressive`. With `loss: "squared"` it is a forecaster, unless `form` or an image's
+ * `window` asks for the plain two-layer network.
+ */
 export interface AutoregressiveOptions extends ConvexReluOptions {
-  /** The earlier entries that a prediction sees. Default: the previous 10. */
+  /** The earlier entries that the network sees. Default: lags that suit the season for a forecaster, else the previous 10. */
   window?: ContextWindow;
+  /** A forecaster's number of entries in a season, or 1 for none. Default: found from the data. */
+  season?: number;
+  /** The widths of the ReLU layers beneath the convex one. Default: one layer for a forecaster, and none with `positions`. */
+  hidden?: readonly number[];
+  /** Binary sequences of one length, in which each place has weights of its own and reads every earlier entry. Default false. */
+  positions?: boolean;
 }
 
-/** The options, with every default that does not depend on the data. */
-export type Settings = ConvexReluSettings & { window: ContextWindow };
+/** The options, with every default that does not depend on the data. Only a forecaster has no `form`. */
+export type Settings = AutoregressiveOptions &
+  ((ConvexReluSettings & { window: ContextWindow }) | (Omit<ConvexReluSettings, "form"> & { form?: undefined }));
+
+const DEFAULT_WINDOW = 10;
+/** Covers a year of hours. */
+const MAX_SEASON = 10_000;
+const MAX_LAYERS = 8;
+const MAX_UNITS = 4096;
+
+export const NEEDS_FORECASTER = 'only a forecaster takes it: loss: "squared", with no form, positions or image window';
 
 export function readSettings(options: unknown): Settings {
-  const schema = v.strictObject({ window: windowOption(), ...convexReluEntries("logistic", "relaxed") });
-  return checkSettings(readOptions(schema, options));
+  const entries = convexReluEntries("logistic", "relaxed");
+  const widths = v.pipe(
+    v.array(wholeNumber(1, MAX_UNITS), "an array with the number of units in each hidden layer"),
+    v.check(({ length }) => length <= MAX_LAYERS, `at most ${MAX_LAYERS} layers`),
+  );
+  const schema = v.strictObject({
+    window: v.optional(windowOption()),
+    season: v.optional(wholeNumber(1, MAX_SEASON)),
+    hidden: v.optional(widths),
+    positions: v.optional(v.boolean("true or false")),
+    ...entries,
+    form: v.optional(entries.form.wrapped),
+  });
+  const { form, ...given } = readOptions(schema, options);
+  const { loss, window = DEFAULT_WINDOW, positions } = given;
+  if (loss === "squared" && form === undefined && !positions && !isImageWindow(window)) return given;
+  if (given.season !== undefined) throw new TypeError(`options.season is given, but ${NEEDS_FORECASTER}`);
+  if (given.hidden?.length && !positions) {
+    throw new TypeError('options.hidden is given; expected positions: true with it, or loss: "squared" and no form');
+  }
+  return checkSettings({ ...given, window, form: form ?? entries.form.default });
 }

@@ -1,11 +1,31 @@
 /** Samples and forecasts, from a model's free-running paths. */
-import type { Random } from "../../common/random.js";
+import { outOfRange } from "../../common/errors.js";
+import { Random } from "../../common/random.js";
+import { readVector } from "../../tensor/arguments.js";
+import { Tensor } from "../../tensor/tensor.js";
+import { checkFinite } from "../convex-relu/units.js";
 import type { PathRequest, SequenceModel } from "./family.js";
 
 const { floor, min } = Math;
 
 /** The most entries, over all paths, that one call draws: 1 GiB. */
 const MAX_ENTRIES = 2 ** 27;
+const DEFAULT_PATHS = 1000;
+
+/** What `forecast` returns. */
+export interface Forecast {
+  /** One value a step. For a forecaster that works on logarithms it is the geometric mean. */
+  mean: Float64Array;
+  /** One row a level, and one column a step. */
+  quantiles: Tensor;
+}
+
+export function readLevels(value: unknown = [0.1, 0.9]): Float64Array {
+  const levels = readVector(value, "options.levels");
+  const bad = levels.findIndex((level) => level < 0 || level > 1);
+  if (bad >= 0) throw outOfRange(`options.levels[${bad}]`, levels[bad], "a number from 0 to 1");
+  return levels;
+}
 
 export function checkPathSize(name: string, entries: number): number {
   if (entries <= MAX_ENTRIES) return entries;
@@ -22,15 +42,15 @@ export function quantileOf(sorted: Float64Array, level: number): number {
 /** `count` sequences of one length, row by row, that all begin with the prefix. */
 export function sampleRows(
   model: SequenceModel,
-  prefix: Float64Array,
+  { prefix, covariates, random }: Pick<PathRequest, "prefix" | "covariates" | "random">,
   count: number,
   length: number,
-  random: Random,
 ): Float64Array {
   const data = new Float64Array(count * length);
   for (let path = 0; path < count; path++) data.set(prefix, path * length);
   model.drawPaths({
     prefix,
+    covariates,
     paths: count,
     steps: length - prefix.length,
     random,
@@ -42,7 +62,7 @@ export function sampleRows(
 }
 
 /** Each step's mean, and its quantiles with one row a level. */
-export function summarizePaths(
+function summarizePaths(
   model: SequenceModel,
   request: Omit<PathRequest, "visit">,
   levels: Float64Array,
@@ -64,4 +84,17 @@ export function summarizePaths(
     for (const [k, level] of levels.entries()) quantiles[k * steps + step] = quantileOf(sorted, level);
   }
   return { mean, quantiles };
+}
+
+export function forecastWith(
+  model: SequenceModel,
+  request: Pick<PathRequest, "prefix" | "steps" | "covariates"> & { paths?: number; seed: number },
+  levels: Float64Array,
+): Forecast {
+  const { steps, paths = DEFAULT_PATHS, seed } = request;
+  checkPathSize("steps × options.levels.length", steps * Math.max(levels.length, 1));
+  const { mean, quantiles } =
+    model.forecast?.(request, levels) ?? summarizePaths(model, { ...request, paths, random: new Random(seed) }, levels);
+  checkFinite(quantiles, "the forecast");
+  return { mean: checkFinite(mean, "the forecast"), quantiles: new Tensor(quantiles, [levels.length, steps]) };
 }

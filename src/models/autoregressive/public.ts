@@ -1,4 +1,6 @@
-export { ConvexAutoregressive, type Forecast, type ForecastOptions, type SampleOptions } from "./autoregressive.js";
-export type { AutoregressiveReport } from "./family.js";
+export { ConvexAutoregressive, type ForecastOptions, type SampleOptions } from "./autoregressive.js";
+export type { Backtest, BacktestForecast, BacktestOptions } from "./backtest.js";
+export type { AutoregressiveReport, CovariateOptions } from "./family.js";
 export type { AutoregressiveOptions } from "./options.js";
+export type { Forecast } from "./paths.js";
 export type { ContextWindow } from "./window.js";

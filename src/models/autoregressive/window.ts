@@ -7,13 +7,36 @@ const { abs, ceil, floor, max, min, sqrt } = Math;
 
 const MAX_SIZE = 4096;
 const MAX_WIDTH = 65_536;
+export const MAX_LAG = 2 ** 20;
 
-/** The number of previous entries; or, for images of `width` pixels a row, the `size` nearest earlier pixels. */
-export type ContextWindow = number | { width: number; size: number };
+/**
+ * The number of previous entries; or a list of lags, in which 1 is the previous entry; or, for images of `width` pixels
+ * a row, the `size` nearest earlier pixels.
+ */
+export type ContextWindow = number | readonly number[] | ImageWindow;
 
-export function windowOption(): v.GenericSchema<ContextWindow | undefined, ContextWindow> {
+type ImageWindow = { width: number; size: number };
+
+export function isImageWindow(window: ContextWindow): window is ImageWindow {
+  return typeof window === "object" && "width" in window;
+}
+
+export function windowOption(): v.GenericSchema<ContextWindow> {
   const image = v.strictObject({ width: wholeNumber(1, MAX_WIDTH), size: wholeNumber(1, MAX_SIZE) });
-  return v.optional(v.union([wholeNumber(1, MAX_SIZE), image], "a number, or { width, size }"), 10);
+  const list = v.pipe(
+    v.array(wholeNumber(1, MAX_LAG)),
+    v.check(({ length }) => length >= 1 && length <= MAX_SIZE, `from 1 to ${MAX_SIZE} lags`),
+    v.check((lags) => new Set(lags).size === lags.length, "each lag once"),
+  );
+  const others = v.union([wholeNumber(1, MAX_SIZE), image], "a number, a list of lags, or { width, size }");
+  return v.lazy((window) => (Array.isArray(window) ? list : others));
+}
+
+/** The earlier entries of a window, nearest first, as rows up and columns to the right. */
+function offsetsOf(window: ContextWindow): { up: number; right: number }[] {
+  if (isImageWindow(window)) return nearestPixels(window.width, window.size);
+  const lags = typeof window === "number" ? Array.from({ length: window }, (_, i) => i + 1) : [...window];
+  return lags.sort((a, b) => a - b).map((up) => ({ up, right: 0 }));
 }
 
 /** The nearest earlier pixels, as rows up and columns to the right. Of two at one distance the later one wins. */
@@ -43,15 +66,17 @@ export class Layout {
   readonly width: number;
   /** How many cells back each input lies, oldest first. */
   readonly lags: Int32Array;
+  /** The same lags, nearest first. */
+  readonly nearestLags: Int32Array;
   readonly reach: number;
   private readonly stride: number;
 
   constructor(window: ContextWindow) {
-    const { width, size } = typeof window === "number" ? { width: 1, size: window } : window;
-    const pixels = nearestPixels(width, size);
-    this.width = width;
-    this.stride = width + max(...pixels.map(({ right }) => abs(right)));
-    this.lags = Int32Array.from(pixels, ({ up, right }) => up * this.stride - right).sort((a, b) => b - a);
+    const pixels = offsetsOf(window);
+    this.width = isImageWindow(window) ? window.width : 1;
+    this.stride = this.width + max(...pixels.map(({ right }) => abs(right)));
+    this.nearestLags = Int32Array.from(pixels, ({ up, right }) => up * this.stride - right);
+    this.lags = this.nearestLags.slice().sort((a, b) => b - a);
     this.reach = this.lags[0];
   }
 

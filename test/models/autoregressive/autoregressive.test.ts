@@ -23,6 +23,9 @@ const average = (values) => Array.from(values).reduce((sum, value) => sum + valu
 
 /** Each entry's window, straight from the definition. */
 function windowsOf(sequence, window, padding) {
+  if (Array.isArray(window)) {
+    return sequence.map((_, t) => window.toSorted((a, b) => b - a).map((lag) => sequence[t - lag] ?? padding));
+  }
   const { width, size } = typeof window === "number" ? { width: 1, size: window } : window;
   const offsets = [];
   for (let up = 0; up <= size; up++) {
@@ -38,28 +41,27 @@ function windowsOf(sequence, window, padding) {
   );
 }
 
-describe.each([3, 40, { width: 7, size: 12 }, { width: 2, size: 9 }, { width: 12, size: 37 }])(
-  "the window %j",
-  (window) => {
-    test.each(["logistic", "squared"])("under the %s loss is the network's input, on short and long rows", (loss) => {
-      const make = loss === "logistic" ? noisyXor : (seed, length) => inUnits(tentMap(seed, length));
-      const training = make(1, 80);
-      const model = new ConvexAutoregressive({ window, loss, form: "nonconvex", gates: 3, epochs: 20, beta: 1e-3 }).fit(
-        [training],
+describe.each(
+  [3, 40, [9, 1, 30], { width: 7, size: 12 }, { width: 2, size: 9 }, { width: 12, size: 37 }].map((one) => [one]),
+)("the window %j", (window) => {
+  test.each(["logistic", "squared"])("under the %s loss is the network's input, on short and long rows", (loss) => {
+    const make = loss === "logistic" ? noisyXor : (seed, length) => inUnits(tentMap(seed, length));
+    const training = make(1, 80);
+    const model = new ConvexAutoregressive({ window, loss, form: "nonconvex", gates: 3, epochs: 20, beta: 1e-3 }).fit([
+      training,
+    ]);
+    const network = model.toNetwork();
+    const sequences = [make(2, 4000), [], make(3, 2), make(4, 45)];
+    for (const [i, means] of model.predict(sequences).entries()) {
+      const outputs = windowsOf(sequences[i], window, loss === "logistic" ? 0 : average(training)).map((x) =>
+        networkOutput(network, x),
       );
-      const network = model.toNetwork();
-      const sequences = [make(2, 4000), [], make(3, 2), make(4, 45)];
-      for (const [i, means] of model.predict(sequences).entries()) {
-        const outputs = windowsOf(sequences[i], window, loss === "logistic" ? 0 : average(training)).map((x) =>
-          networkOutput(network, x),
-        );
-        const expected = loss === "logistic" ? outputs.map((logit) => 1 / (1 + Math.exp(-logit))) : outputs;
-        expect(means).toHaveLength(expected.length);
-        expect(expected.filter((mean, t) => !(Math.abs(mean - means[t]) < 1e-6))).toEqual([]);
-      }
-    });
-  },
-);
+      const expected = loss === "logistic" ? outputs.map((logit) => 1 / (1 + Math.exp(-logit))) : outputs;
+      expect(means).toHaveLength(expected.length);
+      expect(expected.filter((mean, t) => !(Math.abs(mean - means[t]) < 1e-6))).toEqual([]);
+    }
+  });
+});
 
 describe("on bits", () => {
   const training = Array.from({ length: 20 }, (_, seed) => noisyXor(seed, 300 + seed));
@@ -130,7 +132,7 @@ describe("on bits", () => {
 
 describe("on a non-linear series in arbitrary units", () => {
   const [series, future] = [inUnits(tentMap(1, 1000)), inUnits(tentMap(2, 1000))];
-  const options = { window: 2, loss: "squared", ...QUICK };
+  const options = { window: 2, loss: "squared", form: "relaxed", ...QUICK };
   const model = new ConvexAutoregressive(options).fit([series]);
   const errorOf = (fitted) => rootMeanSquare(fitted.predict([future])[0], future) / (50 * NOISE);
 
@@ -166,9 +168,14 @@ describe("on a non-linear series in arbitrary units", () => {
 
 test("a series longer than the loss's slices is certified, and its objective is that of its predictions", () => {
   const series = tentMap(3, 40_000);
-  const model = new ConvexAutoregressive({ window: 1, loss: "squared", gates: 3, refine: false, beta: 0 }).fit([
-    series,
-  ]);
+  const model = new ConvexAutoregressive({
+    window: 1,
+    loss: "squared",
+    form: "relaxed",
+    gates: 3,
+    refine: false,
+    beta: 0,
+  }).fit([series]);
   const variance = rootMeanSquare(series, Array(series.length).fill(average(series))) ** 2;
   expect(model.report.status).toBe("optimal");
   expect(model.report.objective).toBeCloseTo(rootMeanSquare(model.predict([series])[0], series) ** 2 / variance / 2, 9);

@@ -1,7 +1,7 @@
 /** The windows of sequences as a predictor's rows: bits, of which equal ones merge, or standardised numbers. */
+import { outOfRange } from "../../../common/errors.js";
 import { withRoom } from "../../../common/key-index.js";
 import type { Task } from "../../../common/task.js";
-import { notBinary } from "../../../solvers/proximal/problem.js";
 import { ENTRIES_PER_YIELD, readLargeTable, type Table } from "../../../tensor/arguments.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import type { Dataset, Rows } from "../../convex-relu/dataset.js";
@@ -19,6 +19,7 @@ const MAX_CELLS = 2 ** 27;
 const RESERVED_BITS = 2 ** 28;
 /** The most distinct windows that a reader remembers. */
 const MAX_REMEMBERED = 2 ** 20;
+const EXPECTED_BIT = '0 or 1, or loss: "squared" for a series of other numbers';
 
 /** Writes the number of each window's row, and returns the rows that are new, whose numbers run from `first` on. */
 export type WindowReader = (windows: Windows, numbers: Int32Array) => { first: number; rows: Rows };
@@ -108,7 +109,12 @@ function* realDataset(table: Table, encoding: Encoding): Task<Dataset> {
       cells[places[next]] = piece.cells[piece.places[i]];
     }
   });
-  return { ...layout.rowsOf({ cells, places, count }), observations: count, target: (row) => cells[places[row]] };
+  return {
+    ...layout.rowsOf({ cells, places, count }),
+    observations: count,
+    ordered: true,
+    target: (row) => cells[places[row]],
+  };
 }
 
 export function bitFeatures(layout: Layout): Features {
@@ -117,7 +123,7 @@ export function bitFeatures(layout: Layout): Features {
     encode(values, { cells, places, count }, name, first) {
       for (let i = 0; i < count; i++) {
         // Only 0 and 1 equal their squares, and this test has no branch that depends on which.
-        if (values[i] * values[i] !== values[i]) throw notBinary(`${name}[${first + i}]`, values[i]);
+        if (values[i] * values[i] !== values[i]) throw outOfRange(`${name}[${first + i}]`, values[i], EXPECTED_BIT);
         cells[places[i]] = values[i];
       }
     },

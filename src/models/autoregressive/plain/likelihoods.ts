@@ -1,6 +1,6 @@
 /** The distribution of an entry, given the predictor's output for its window. */
 import type { Random } from "../../../common/random.js";
-import { sigmoid, softplus } from "../../../solvers/proximal/losses/logistic.js";
+import { sigmoid, softplus } from "../../../solvers/proximal/links.js";
 
 const { log, PI } = Math;
 

@@ -10,7 +10,7 @@ import { type ConvexReluSettings, isGatedForm } from "../../convex-relu/options.
 import { reluNetworkOf, reportOf, unscaled } from "../../convex-relu/units.js";
 import type { Scaling } from "../../data/standardize.js";
 import { storedScaling } from "../../state-schemas.js";
-import type { Family, SequenceModel } from "../family.js";
+import { checkNotColumn, type Family, type SequenceModel } from "../family.js";
 import { type ContextWindow, Layout } from "../window.js";
 import { Conditionals, drawPaths } from "./conditionals.js";
 import { bitFeatures, type Features, realFeatures, seriesScaling } from "./features.js";
@@ -137,6 +137,7 @@ export function plainFamily(settings: PlainSettings): Family<State> {
       }),
     *train({ data, validation, previous }) {
       const table = openSequences(data[0], "sequences");
+      checkNotColumn(table);
       const scaling = previous?.scaling ?? (yield* entries.scaling(table));
       const features = entries.features(layout, scaling);
       const dataset = yield* features.dataset(table);

@@ -1,0 +1,119 @@
+/**
+ * The row of inputs for one origin and one horizon. Its lags are departures from the smoother's level and season, and
+ * the whole row is divided by its own size, so that series of any size share a model and a trend is no extrapolation.
+ */
+import { DEFAULTS } from "./defaults.js";
+import type { Frame } from "./frame.js";
+import type { Series } from "./series.js";
+import type { Outlook } from "./smoother/outlook.js";
+
+const { ceil, log, max, min, sqrt } = Math;
+
+/** The inputs that are neither lags nor covariates. */
+const OTHERS = 8;
+/** Covariates and other standardised inputs are cut off here. Beyond, only a covariate's linear effect goes on. */
+const MAX_STANDARDIZED = 6;
+/** The swing of a season is often many errors wide, and would drown the other inputs. */
+const SEASONAL_SHARE = 0.25;
+/** After a quiet spell, the fixed unit is at most this many of the smoother's spreads. */
+const MAX_UNIT = 4;
+/** The number of entries in a covariate's recent mean. */
+const COVARIATE_SPAN = 6;
+
+/** A place to forecast from, in a working series. Entry `time` is the first that is unknown. */
+export interface Origin {
+  series: Series;
+  time: number;
+  outlook: Outlook;
+}
+
+const clamp = (value: number): number => max(-MAX_STANDARDIZED, min(value, MAX_STANDARDIZED));
+
+export class Features {
+  readonly columns: number;
+  /** Of the row that was written last: the smoother's forecast and its spread, and what the row was divided by. */
+  base = 0;
+  spread = 0;
+  size = 0;
+  /** Lags that are read back from the target as well as from the origin: all but the first unbroken run. */
+  private readonly targetLags: number[];
+  /** The distances back from the target at which covariates are read. */
+  private readonly covariateLags: number[];
+  private readonly projection = { trend: 0, spread: 0 };
+
+  constructor(private readonly frame: Frame) {
+    const { lags, season, transform } = frame;
+    this.targetLags = lags.filter((lag, i) => lag > i + 1 || (season > 1 && lag % season === 0));
+    this.covariateLags = [
+      ...new Set([0, 1, 2, ...[season, 2 * season, 7 * season].filter((lag) => this.targetLags.includes(lag))]),
+    ];
+    const perCovariate = this.covariateLags.length + 3;
+    this.columns = lags.length + this.targetLags.length + OTHERS + perCovariate * transform.effects.length;
+  }
+
+  write(origin: Origin, horizon: number, out: Float64Array, start: number): void {
+    const { frame, projection, targetLags } = this;
+    const { lags, season, range } = frame;
+    const { outlook, time } = origin;
+    const { values } = origin.series;
+    outlook.project(1, projection);
+    const level = projection.trend;
+    const nextSpread = projection.spread;
+    outlook.project(horizon, projection);
+    const { trend, spread } = projection;
+
+    // A gap, like a place before the start, is as the smoother would have it: 0.
+    let at = start;
+    for (let i = 0; i < lags.length; i++) {
+      out[at++] = lags[i] > time ? 0 : values[time - lags[i]] - level - outlook.seasonal(1 - lags[i]) || 0;
+    }
+    for (let i = 0; i < targetLags.length; i++) {
+      const lag = targetLags[i];
+      // Where a whole number of seasons back is still unknown, a multiple of it serves.
+      const back = (lag % season === 0 ? lag * ceil(horizon / lag) : lag) - horizon + 1;
+      out[at++] = back < 1 || back > time ? 0 : values[time - back] - level - outlook.seasonal(1 - back) || 0;
+    }
+    out[at++] = trend - level;
+    out[at++] = SEASONAL_SHARE * outlook.seasonal(horizon);
+    out[at++] = SEASONAL_SHARE * outlook.seasonal(0);
+    let squares = 0;
+    for (let j = start; j < at; j++) squares += out[j] * out[j];
+    const size = sqrt(spread * spread + (DEFAULTS.rowSizeShare * squares) / (at - start));
+    for (let j = start; j < at; j++) out[j] /= size;
+
+    // The rest have no units. They act in those of the series' errors, which are fixed if all the series are alike.
+    const first = at;
+    out[at++] = 1;
+    out[at++] = 2 / (horizon + 1);
+    out[at++] = log(min(horizon, 8 * frame.horizons)) / 2 - 1;
+    out[at++] = !frame.isSteady
+      ? 0
+      : (max(range.lower, min(level, range.upper)) - range.center) / (range.deviation || 1);
+    out[at++] = frame.areAlike ? 0 : clamp(log(nextSpread / frame.spread)) / 2;
+    at = this.writeCovariates(origin, time + horizon - 1, out, at);
+    const unit = (frame.areAlike ? min(frame.spread / nextSpread, MAX_UNIT) * spread : spread) / size;
+    for (let j = first; j < at; j++) out[j] *= unit;
+    this.base = trend + outlook.seasonal(horizon);
+    this.spread = spread;
+    this.size = size;
+  }
+
+  private writeCovariates({ series, time }: Origin, target: number, out: Float64Array, start: number): number {
+    const { covariates, columns } = series;
+    const { covariateLags } = this;
+    const read = (t: number, j: number): number => (t < 0 ? 0 : clamp(covariates[t * columns + j]) || 0);
+    let at = start;
+    for (let j = 0; j < columns; j++) {
+      for (let i = 0; i < covariateLags.length; i++) out[at++] = read(target - covariateLags[i], j);
+      let [nearTarget, nearOrigin] = [0, 0];
+      for (let back = 1; back <= COVARIATE_SPAN; back++) {
+        nearTarget += read(target - 2 - back, j);
+        nearOrigin += read(time - 1 - back, j);
+      }
+      out[at++] = nearTarget / COVARIATE_SPAN;
+      out[at++] = read(time - 1, j);
+      out[at++] = nearOrigin / COVARIATE_SPAN;
+    }
+    return at;
+  }
+}

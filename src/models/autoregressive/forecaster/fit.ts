@@ -1,0 +1,155 @@
+/** A forecaster's fit: the frame, the smoother's errors, their correction, and the noise that is left. */
+import { Incumbent } from "../../../common/incumbent.js";
+import type { Task } from "../../../common/task.js";
+import type { Tensor } from "../../../tensor/tensor.js";
+import type { ConvexReluReport } from "../../convex-relu/fit.js";
+import { stack } from "../../convex-relu/network.js";
+import type { FitProgress } from "../../model.js";
+import type { TrainingOptions, Weights } from "../../training/loop.js";
+import { between } from "../../training/progress.js";
+import { type Cases, casesOf, countHeads, firstHorizonOf } from "./cases.js";
+import { DEFAULTS, defaultHidden } from "./defaults.js";
+import { type Frame, frameOf } from "./frame.js";
+import { fitHead, type HeadFit, type Solution } from "./heads.js";
+import { trainHidden, widthsOf } from "./hidden.js";
+import { fitNoise, type Noise } from "./noise.js";
+import { type Choice, choose } from "./selection.js";
+import type { Series } from "./series.js";
+import { toWorking } from "./transform.js";
+
+const { max } = Math;
+
+/** The linear stage's share of the progress, and the fractions of the rest at which the steps of `withHidden` end. */
+const LINEAR_END = 0.1;
+const [TRAINED, TRIED, FINISHED] = [0.5, 0.65, 0.85];
+
+export interface ForecasterSettings extends TrainingOptions {
+  season?: number;
+  /** Ascending. */
+  lags?: number[];
+  hidden?: readonly number[];
+  beta?: number;
+  tolerance: number;
+  seed: number;
+}
+
+export interface State {
+  frame: Frame;
+  /** The hidden layers: none where a linear correction did as well. */
+  widths: number[];
+  hidden?: Weights;
+  /** One row of output weights for each head. */
+  heads: Tensor;
+  damping: number;
+  noise: Noise;
+  report: ConvexReluReport;
+}
+
+/** The convex stage on one set of features. */
+interface Stage {
+  hidden?: Weights;
+  /** The trials on held-out blocks under each ridge, and the best of them. */
+  ridges: readonly number[];
+  fits: HeadFit[];
+  choice: Choice;
+  /** Each head's weights from all the data, before the damping. */
+  solutions: Solution[];
+}
+
+function* fitHeads(
+  cases: Cases,
+  hidden: Weights | undefined,
+  ridges: readonly number[],
+  firstFold: number,
+): Task<HeadFit[], FitProgress> {
+  const heads = countHeads(cases.frame);
+  const fits: HeadFit[] = [];
+  for (let head = 0; head < heads; head++) {
+    fits.push(yield* fitHead(cases, head, hidden, ridges, firstFold));
+    yield { fraction: (head + 1) / heads, loss: fits[head].solutions[0].objective / max(cases.origins.length, 1) };
+  }
+  return fits;
+}
+
+/** The program's targets are the smoother's errors times the damping, so its weights and objective scale with that. */
+function reportOf({ solutions, ridges, choice, hidden }: Stage, origins: number, tolerance: number): ConvexReluReport {
+  const total = (part: "objective" | "gap" | "rounding"): number =>
+    (solutions.reduce((sum, solution) => sum + solution[part], 0) * choice.damping ** 2) / origins;
+  const incumbent = new Incumbent(new Float64Array(0));
+  incumbent.take(incumbent.point, total("objective"), total("rounding"));
+  incumbent.raiseBound(0, 0);
+  incumbent.raiseBound(incumbent.value - total("gap"), total("rounding"));
+  return {
+    status: incumbent.relativeGap() <= tolerance ? "optimal" : "numericalTrouble",
+    objective: incumbent.value,
+    lowerBound: incumbent.bound,
+    neurons: widthsOf(hidden).reduce((sum, width) => sum + width, 0),
+    beta: ridges[choice.ridge] / origins,
+  };
+}
+
+function heldOutErrors({ heldOut }: HeadFit, { ridge, damping }: Choice): Float64Array {
+  const all = new Float64Array(heldOut.reduce((sum, { errors }) => sum + errors.length, 0));
+  let at = 0;
+  for (const { errors, corrections } of heldOut) {
+    for (let i = 0; i < errors.length; i++) all[at++] = errors[i] - damping * corrections[ridge][i];
+  }
+  return all;
+}
+
+/** The stage with hidden layers, if they forecast the held-out blocks clearly better than the linear stage. */
+function* withHidden(
+  cases: Cases,
+  linear: Stage,
+  widths: readonly number[],
+  settings: ForecasterSettings,
+  previous: Weights | undefined,
+): Task<Stage, FitProgress> {
+  const { ridges } = linear;
+  const blocks = DEFAULTS.networkBlocks;
+  const first = yield* between(0, TRAINED, trainHidden(cases, widths, { blocks, share: 1 }, settings, previous));
+  const tried = yield* between(TRAINED, TRIED, fitHeads(cases, first, ridges, blocks));
+  const choice = yield* choose(tried, blocks);
+  const toBeat = max((yield* choose(linear.fits, blocks)).evidence, 0) + DEFAULTS.networkEvidence;
+  if (!(choice.evidence > toBeat)) return linear;
+
+  const everything = { blocks: DEFAULTS.cuts.length + 1, share: DEFAULTS.finishingShare };
+  const hidden = yield* between(TRIED, FINISHED, trainHidden(cases, widths, everything, settings, first));
+  const chosen = [ridges[choice.ridge]];
+  const last = yield* between(FINISHED, 1, fitHeads(cases, hidden, chosen, everything.blocks));
+  return { hidden, ridges, choice, fits: tried, solutions: last.map(({ solutions }) => solutions[0]) };
+}
+
+export function* fitForecaster(
+  settings: ForecasterSettings,
+  all: readonly Series[],
+  previous?: State,
+): Task<State, FitProgress> {
+  const frame = yield* frameOf(all, previous ? { ...previous.frame, isLog: previous.frame.transform.isLog } : settings);
+  const cases = yield* casesOf(
+    frame,
+    all.map((series) => toWorking(frame.transform, series)),
+  );
+  const origins = max(cases.origins.length, 1);
+  const ridges = settings.beta === undefined ? DEFAULTS.ridges : [max(settings.beta * origins, DEFAULTS.ridges[0])];
+  const widths = settings.hidden ?? (previous?.hidden ? previous.widths : defaultHidden(origins));
+  const triesHidden = widths.length > 0 && origins >= DEFAULTS.networkOrigins;
+
+  const fits = yield* between(0, triesHidden ? LINEAR_END : 1, fitHeads(cases, undefined, ridges, 1));
+  const choice = yield* choose(fits, 1);
+  let stage: Stage = { ridges, choice, fits, solutions: fits.map(({ solutions }) => solutions[choice.ridge]) };
+  if (triesHidden) stage = yield* between(LINEAR_END, 1, withHidden(cases, stage, widths, settings, previous?.hidden));
+
+  const { hidden, solutions } = stage;
+  const { damping } = stage.choice;
+  const heads = stack(
+    solutions.map(({ weights }) => weights.map((weight) => damping * weight)),
+    solutions[0].weights.length,
+  );
+  const noise = yield* fitNoise(
+    stage.fits.map((fit) => heldOutErrors(fit, stage.choice)),
+    stage.fits.map((_, head) => firstHorizonOf(frame, head)),
+  );
+  const report = reportOf(stage, origins, settings.tolerance);
+  return { frame, widths: widthsOf(hidden), ...(hidden && { hidden }), heads, damping, noise, report };
+}

@@ -1,0 +1,177 @@
+/** The forecaster as a family of fits: a smoother's forecast for each horizon, corrected by a network on the lags. */
+import * as v from "valibot";
+import { badNumber } from "../../../common/errors.js";
+import { nonNegativeNumber, numberWhere, positiveNumber, wholeNumber } from "../../../common/options.js";
+import { runTask, type Task } from "../../../common/task.js";
+import { openSequences, type Table, vectorEntries } from "../../../tensor/arguments.js";
+import { storedReport } from "../../convex-relu/fit.js";
+import { rSquared } from "../../data/scores.js";
+import { dependent, storedTensor, storedVector } from "../../state-schemas.js";
+import { storedWeights } from "../../training/blueprint.js";
+import { between } from "../../training/progress.js";
+import { checkNotColumn, type Family, type SequenceModel } from "../family.js";
+import type { Settings } from "../options.js";
+import { Layout, MAX_LAG } from "../window.js";
+import { countHeads } from "./cases.js";
+import { Features } from "./features.js";
+import { fitForecaster, type State } from "./fit.js";
+import type { Frame } from "./frame.js";
+import { headColumns } from "./heads.js";
+import { hiddenBlueprint } from "./hidden.js";
+import { Predictor } from "./predictor.js";
+import { checkTrainingSeries, readCovariates, readSeries, type Series } from "./series.js";
+
+const { isNaN: isGap } = Number;
+
+/** The convex stage factorises matrices of up to twice this size some 25 times for each head. */
+const MAX_LAGS = 1024;
+
+function storedFrame(): v.GenericSchema<unknown, Frame> {
+  const finite = numberWhere(Number.isFinite, "a finite number");
+  const transform = v.pipe(
+    v.strictObject({
+      unit: positiveNumber(),
+      isLog: v.boolean(),
+      centers: storedVector(),
+      factors: storedVector(),
+      effects: storedVector(),
+    }),
+    v.check(
+      ({ centers, factors, effects }) => centers.length === effects.length && factors.length === effects.length,
+      "a center, a factor and an effect for each covariate",
+    ),
+  );
+  return v.strictObject({
+    transform,
+    season: wholeNumber(1, MAX_LAG),
+    lags: v.pipe(v.array(wholeNumber(1, MAX_LAG)), v.minLength(1), v.maxLength(MAX_LAGS)),
+    horizons: wholeNumber(1),
+    range: v.strictObject({ lower: finite, upper: finite, center: finite, deviation: nonNegativeNumber() }),
+    spread: positiveNumber(),
+    isSteady: v.boolean(),
+    areAlike: v.boolean(),
+    isNonNegative: v.boolean(),
+  });
+}
+
+function stateSchema(): v.GenericSchema {
+  const widths = v.array(wholeNumber(1));
+  return dependent(v.object({ frame: storedFrame(), widths }), ({ frame, widths: found }) => {
+    const { columns } = new Features(frame);
+    const heads = countHeads(frame);
+    const scales = v.pipe(
+      storedVector(heads),
+      v.check((values) => values.every((scale) => scale > 0), "positive scales"),
+    );
+    return v.strictObject({
+      frame: storedFrame(),
+      widths,
+      hidden: found.length > 0 ? storedWeights(hiddenBlueprint(columns, found)) : v.optional(v.never()),
+      heads: storedTensor(heads, headColumns(columns, found)),
+      damping: nonNegativeNumber(),
+      noise: v.strictObject({ scales, tail: positiveNumber() }),
+      report: storedReport(),
+    });
+  });
+}
+
+function readHistory(value: unknown, name: string): Float64Array {
+  const entries = vectorEntries(value, name);
+  for (let t = 0; t < entries.length; t++) {
+    if (Number.isFinite(entries[t]) || isGap(entries[t])) continue;
+    throw badNumber(`${name}[${t}]`, entries[t], "a finite number, or NaN for a gap");
+  }
+  return new Float64Array(entries);
+}
+
+function open(state: State): SequenceModel {
+  const { frame, report, damping, hidden } = state;
+  const columns = frame.transform.effects.length;
+  const predictor = new Predictor(state);
+  const follow = (table: Table, covariates: unknown) =>
+    runTask(readSeries(table, covariates, "options.covariates", columns)).map((series) =>
+      runTask(predictor.follow(series)),
+    );
+  const withFuture = (values: Float64Array, steps: number, given: unknown): Series => {
+    const rows = values.length + steps;
+    const series = { values, ...readCovariates(given, "options.covariates", rows, columns) };
+    const gap = series.covariates.subarray(values.length * columns).findIndex(isGap);
+    if (gap < 0) return series;
+    const place = `options.covariates[${values.length + Math.floor(gap / columns)}][${gap % columns}]`;
+    throw badNumber(place, Number.NaN, "a finite number in the rows of the steps to come");
+  };
+  return {
+    report: {
+      ...report,
+      covers: `the output weights of every horizon, for the smoother${hidden ? ", the hidden layers" : ""} and the damping`,
+      season: frame.season,
+      lags: [...frame.lags],
+      logarithms: frame.transform.isLog,
+      damping,
+    },
+    readPrefix: readHistory,
+    predict: (table, covariates) => follow(table, covariates).map(({ means }) => means),
+    logLikelihood: (table, covariates) => Float64Array.from(follow(table, covariates), (one) => one.logLikelihood),
+    drawPaths: (request) => predictor.drawPaths(withFuture(request.prefix, request.steps, request.covariates), request),
+    forecast: ({ prefix, steps, covariates }, levels) =>
+      predictor.forecast(withFuture(prefix, steps, covariates), steps, levels),
+    toNetwork() {
+      throw new TypeError(
+        'toNetwork: a forecaster is more than a two-layer network; expected form: "exact" or "nonconvex"',
+      );
+    },
+  };
+}
+
+/** R² one step ahead. */
+function* score(state: State, all: readonly Series[]): Task<number> {
+  const predictor = new Predictor(state);
+  const [predictions, targets]: number[][] = [[], []];
+  for (const series of all) {
+    const { means } = yield* predictor.follow(series);
+    for (const [t, value] of series.values.entries()) {
+      if (isGap(value)) continue;
+      predictions.push(means[t]);
+      targets.push(value);
+    }
+  }
+  return rSquared(Float64Array.from(predictions), Float64Array.from(targets));
+}
+
+export function forecasterFamily(options: Settings): Family<State> {
+  const { window, gates } = options;
+  const lags = window === undefined ? undefined : [...new Layout(window).nearestLags];
+  if (lags && lags.length > MAX_LAGS) {
+    throw new RangeError(`options.window has ${lags.length} lags; expected at most ${MAX_LAGS} for a forecaster`);
+  }
+  const settings = { ...options, lags, hidden: options.hidden ?? (gates === undefined ? undefined : [gates]) };
+  return {
+    stateSchema,
+    open,
+    *train({ data, validation, previous, extra }) {
+      const table = openSequences(data[0], "sequences");
+      checkNotColumn(table);
+      const all = yield* readSeries(
+        table,
+        extra.covariates,
+        "options.covariates",
+        previous?.frame.transform.effects.length,
+      );
+      checkTrainingSeries(all, "sequences");
+      const columns = all.reduce((most, series) => Math.max(most, series.columns), 0);
+      const heldOut =
+        validation &&
+        (yield* readSeries(
+          openSequences(validation[0], "validation[0]"),
+          extra.validationCovariates,
+          "options.validationCovariates",
+          columns,
+        ));
+      const state = yield* between(0, 0.99, fitForecaster(settings, all, previous));
+      const { objective, lowerBound } = state.report;
+      const gap = objective > 0 ? 1 - lowerBound / objective : 0;
+      yield { fraction: 1, loss: objective, gap, ...(heldOut && { validation: yield* score(state, heldOut) }) };
+      return state;
+    },
+  };
+}

@@ -1,0 +1,155 @@
+/** A fitted forecaster at work. Each result comes from the entries before its origin, and the covariates up to itself. */
+import { runTask, type Task } from "../../../common/task.js";
+import { dotAt } from "../../../solvers/linalg/vectors.js";
+import { forEachChunk, writeRows } from "../../data/rows.js";
+import type { PathRequest } from "../family.js";
+import { headOf } from "./cases.js";
+import { Features, type Origin } from "./features.js";
+import type { State } from "./fit.js";
+import { guessOf } from "./frame.js";
+import { headRows } from "./heads.js";
+import { errorAt, logDensityOf, normalQuantile } from "./noise.js";
+import type { Series } from "./series.js";
+import { Smoother } from "./smoother/smoother.js";
+import { backward, effectAt, forward, logSlope, toWorking } from "./transform.js";
+
+const { log, max } = Math;
+const { isNaN: isGap } = Number;
+const NO_FLOOR = Number.NEGATIVE_INFINITY;
+
+/** Gets a forecast's number, and the centre and the scale of its distribution before `backward`. */
+type Visit = (index: number, center: number, scale: number) => void;
+
+export class Predictor {
+  private readonly features: Features;
+
+  constructor(private readonly state: State) {
+    this.features = new Features(state.frame);
+  }
+
+  /** Each entry's centre given the entries before it, and the log density of those that are no gaps. */
+  *follow(series: Series): Task<{ means: Float64Array; logLikelihood: number }> {
+    const { frame, noise } = this.state;
+    const { transform } = frame;
+    const working = toWorking(transform, series);
+    const smoother = new Smoother(frame.season, guessOf(frame));
+    const originAt = (time: number): Origin => {
+      const origin = { series: working, time, outlook: smoother.outlook() };
+      smoother.push(working.values[time]);
+      return origin;
+    };
+    const means = new Float64Array(series.values.length);
+    let [logLikelihood, floor] = [0, this.floorAfter([])];
+    yield* this.forEachForecast(
+      means.length,
+      originAt,
+      () => 1,
+      (time, center, scale) => {
+        const value = series.values[time];
+        means[time] = max(backward(transform, center), floor);
+        if (value < 0) floor = NO_FLOOR;
+        if (isGap(working.values[time])) return;
+        const error = (forward(transform, value) - center) / scale;
+        logLikelihood += logDensityOf(noise.tail, error) - log(scale) + logSlope(transform, value);
+      },
+    );
+    return { means, logLikelihood };
+  }
+
+  /** Every step comes straight from the history, so no error feeds on an earlier one. */
+  forecast(history: Series, steps: number, levels: Float64Array): { mean: Float64Array; quantiles: Float64Array } {
+    const { frame, noise } = this.state;
+    const series = toWorking(frame.transform, history);
+    const origin = { series, time: series.values.length, outlook: this.smootherAfter(series.values).outlook() };
+    const floor = this.floorAfter(history.values);
+    const errors = levels.map((level) => errorAt(noise.tail, normalQuantile(level)));
+    const [mean, quantiles] = [new Float64Array(steps), new Float64Array(levels.length * steps)];
+    const visit: Visit = (step, center, scale) => {
+      mean[step] = max(backward(frame.transform, center), floor);
+      for (let k = 0; k < errors.length; k++) {
+        quantiles[k * steps + step] = max(backward(frame.transform, center + scale * errors[k]), floor);
+      }
+    };
+    runTask(
+      this.forEachForecast(
+        steps,
+        () => origin,
+        (step) => step + 1,
+        visit,
+      ),
+    );
+    return { mean, quantiles };
+  }
+
+  /** Draws each entry one step ahead of the ones before it, as `follow` scores them. */
+  drawPaths(history: Series, { paths, steps, random, visit }: PathRequest): void {
+    const { frame, noise } = this.state;
+    const known = toWorking(frame.transform, history);
+    const { length } = known.values;
+    const series = { ...known, values: new Float64Array(length + steps) };
+    series.values.set(known.values);
+    const [start, smoother] = [this.smootherAfter(known.values), this.smootherAfter([])];
+    const floor = this.floorAfter(history.values);
+    for (let path = 0; path < paths; path++) {
+      smoother.copyFrom(start);
+      for (let time = length; time < length + steps; time++) {
+        const draw: Visit = (_, center, scale) => {
+          const value = max(backward(frame.transform, center + scale * errorAt(noise.tail, random.normal())), floor);
+          series.values[time] = forward(frame.transform, value) - effectAt(frame.transform, series, time);
+          visit(path, time - length, value, max(backward(frame.transform, center), floor));
+        };
+        runTask(
+          this.forEachForecast(
+            1,
+            () => ({ series, time, outlook: smoother.outlook() }),
+            () => 1,
+            draw,
+          ),
+        );
+        smoother.push(series.values[time]);
+      }
+    }
+  }
+
+  private smootherAfter(values: Iterable<number>): Smoother {
+    const smoother = new Smoother(this.state.frame.season, guessOf(this.state.frame));
+    for (const value of values) smoother.push(value);
+    return smoother;
+  }
+
+  /** A series that has never been negative, here or in training, is not forecast to be. */
+  private floorAfter(values: Float64Array | number[]): number {
+    return this.state.frame.isNonNegative && !values.some((value) => value < 0) ? 0 : NO_FLOOR;
+  }
+
+  /** Asks for the origins in order. */
+  private forEachForecast(
+    count: number,
+    originOf: (index: number) => Origin,
+    horizonOf: (index: number) => number,
+    visit: Visit,
+  ): Task<void> {
+    const { features } = this;
+    const { frame, hidden, heads, noise } = this.state;
+    const columns = heads.shape[1];
+    return forEachChunk(count, (chunk) => {
+      const rows: { base: number; size: number; spread: number }[] = [];
+      const X = writeRows(chunk, features.columns, (index, out, start) => {
+        const [origin, horizon] = [originOf(index), horizonOf(index)];
+        features.write(origin, horizon, out, start);
+        // Where a covariate is missing, all count as typical.
+        const effect = effectAt(frame.transform, origin.series, origin.time + horizon - 1) || 0;
+        rows.push({ base: features.base + effect, size: features.size, spread: features.spread });
+      });
+      const { data } = headRows(X, hidden);
+      for (const [i, { base, size, spread }] of rows.entries()) {
+        const head = headOf(frame, horizonOf(chunk[i]));
+        visit(
+          chunk[i],
+          base + size * dotAt(data, i * columns, heads.data, head * columns, columns),
+          spread * noise.scales[head],
+        );
+      }
+    });
+  }
+}
