@@ -1,3 +1,4 @@
+export { type ConvolutionOptions, conv2d, maxPool2d } from "./autodiff/convolution.js";
 export { defineOp, type OpDefinition } from "./autodiff/define-op.js";
 export {
   abs,

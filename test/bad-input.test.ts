@@ -64,6 +64,8 @@ const FUNCTIONS = [
   ...each("neg abs square exp relu softplus sigmoid tanh stopGradient", [a]),
   ...each("sum mean max logSumExp", [a, 0]),
   ...each("matmul", [a, library.transpose(a)]),
+  ...each("conv2d", [library.randn([1, 2, 3, 3]), library.randn([1, 2, 2, 2]), { stride: 2, padding: 1 }]),
+  ...each("maxPool2d", [library.randn([1, 2, 3, 3]), 2]),
   ...each("reshape", [a, [2, 3]]),
   ...each("slice", [a, [0, 1], [2, 2]]),
   ...each("transpose", [a, [1, 0]]),

@@ -26,3 +26,11 @@ export function storeLanes(pointer: usize, value: v128, remaining: i32): void {
 export function sumLanes(value: v128): f64 {
   return f64x2.extract_lane(value, 0) + f64x2.extract_lane(value, 1);
 }
+
+/** A whole number plus this has the number in its lowest bits, which is quicker than a checked conversion. */
+const TWO_TO_52 = 4503599627370496.0;
+
+/** The whole number that is stored as a float64 at a byte pointer. */
+export function indexAt(pointer: usize): i32 {
+  return reinterpret<i64>(load<f64>(pointer) + TWO_TO_52) as i32;
+}

@@ -1,14 +1,7 @@
 // Products of a sparse matrix, stored by rows, with dense ones. Sixteen columns at a time stay in registers while a
 // row's entries pass, and a column's sum never depends on its place among them.
 import { dot } from "./matmul";
-import { bytes, multiplyAdd } from "./simd";
-
-/** A whole number plus this has the number in its lowest bits, which is quicker than a checked conversion. */
-const TWO_TO_52 = 4503599627370496.0;
-
-function indexAt(pointer: usize): i32 {
-  return reinterpret<i64>(load<f64>(pointer) + TWO_TO_52) as i32;
-}
+import { bytes, indexAt, multiplyAdd } from "./simd";
 
 /** The byte pointer to the dense row that the entry at the byte pointer `entry` names. */
 function rowAt(entry: usize, dense: usize, step: usize): usize {

@@ -1,5 +1,6 @@
 import type { Op, Rule } from "../assembly/codes.js";
 import type { ColumnKernels } from "./plain-columns.js";
+import type { ImageKernels } from "./plain-images.js";
 import type { RowKernels } from "./plain-rows.js";
 import type { SparseKernels } from "./plain-sparse.js";
 
@@ -7,7 +8,7 @@ import type { SparseKernels } from "./plain-sparse.js";
  * The hot loops, in SIMD (../assembly) or in plain TypeScript (./plain.ts). Operands are indices into the heap, with
  * their steps between rows and between columns. Kernels trust their callers.
  */
-export interface Kernels extends ColumnKernels, RowKernels, SparseKernels {
+export interface Kernels extends ImageKernels, ColumnKernels, RowKernels, SparseKernels {
   /** out ← op(a, b), entry by entry. A column step is 1, or 0 to broadcast. `out` may be `a`. */
   map(
     op: Op,

@@ -2,6 +2,7 @@
 import { Op, Rule } from "../assembly/codes.js";
 import type { Kernels } from "./kernels.js";
 import { plainColumnKernels } from "./plain-columns.js";
+import { plainImageKernels } from "./plain-images.js";
 import { plainMultiply } from "./plain-multiply.js";
 import { plainRowKernels } from "./plain-rows.js";
 import { plainSparseKernels } from "./plain-sparse.js";
@@ -41,6 +42,7 @@ export function plainKernels(heap: Float64Array): Kernels {
   return {
     ...plainColumnKernels(heap),
     ...plainRowKernels(heap),
+    ...plainImageKernels(heap),
     ...plainSparseKernels({ starts: heap, indices: heap, values: heap, out: heap, a: heap, b: heap }),
 
     map(op, rows, columns, out, outRow, a, aRow, aColumn, b, bRow, bColumn) {
