@@ -38,21 +38,24 @@ export interface TargetReader<Target extends Targets> {
 }
 
 /** Weights of at least 0, not all 0, with a mean of 1; undefined if they are all alike. */
-function normalized(weights: Float64Array): Float64Array | undefined {
+export function normalized(weights: Float64Array): Float64Array | undefined {
   if (weights.every((weight) => weight === weights[0])) return undefined;
   const largest = weights.reduce((most, weight) => Math.max(most, weight));
   const mean = weights.reduce((total, weight) => total + weight / largest, 0) / weights.length;
   return weights.map((weight) => weight / largest / mean);
 }
 
-/** The option `sampleWeights`, with a mean of 1 and with its zeros; undefined if it is left out or all are alike. */
-export function readSampleWeights(value: unknown, rows: number): Float64Array | undefined {
-  if (value === undefined) return undefined;
+function checkedWeights(value: unknown, rows: number): Float64Array {
   const weights = readVector(value, "sampleWeights", rows);
   const bad = weights.findIndex((weight) => weight < 0);
   if (bad >= 0) throw outOfRange(`sampleWeights[${bad}]`, weights[bad], "at least 0");
   if (!weights.some((weight) => weight > 0)) throw new RangeError("sampleWeights are all 0; expected one above 0");
-  return normalized(weights);
+  return weights;
+}
+
+/** The option `sampleWeights`, with a mean of 1 and with its zeros; undefined if it is left out or all are alike. */
+export function readSampleWeights(value: unknown, rows: number): Float64Array | undefined {
+  return value === undefined ? undefined : normalized(checkedWeights(value, rows));
 }
 
 function takeTargets(targets: Targets, rows: Int32Array): Targets {
@@ -70,11 +73,6 @@ export function subset<Target extends Targets>(examples: Examples<Target>, rows:
     sampleWeights: sampleWeights && normalized(Float64Array.from(rows, (row) => sampleWeights[row])),
     origins: origins ? rows.map((row) => origins[row]) : rows,
   };
-}
-
-function where<Target extends Targets>(examples: Examples<Target>, test: (row: number) => boolean): Examples<Target> {
-  const rows = range(0, examples.table.rows).filter(test);
-  return rows.length === examples.table.rows ? examples : subset(examples, rows);
 }
 
 function* readPair<Target extends Targets>(
@@ -98,9 +96,14 @@ export function* readExamples<Target extends Targets>(
   const all = yield* readPair(request.data, ["X", reader.name], reader, columns);
   const names = ["validation[0]", "validation[1]"];
   const validation = request.validation && (yield* readPair(request.validation, names, reader, all.table.columns));
-  const sampleWeights = readSampleWeights(request.extra.sampleWeights, all.table.rows);
-  const training = sampleWeights ? where({ ...all, sampleWeights }, (row) => sampleWeights[row] > 0) : all;
-  return { training, validation, givenRows: all.table.rows };
+  const givenRows = all.table.rows;
+  if (request.extra.sampleWeights === undefined) return { training: all, validation, givenRows };
+  const sampleWeights = checkedWeights(request.extra.sampleWeights, givenRows);
+  const training = subset(
+    { ...all, sampleWeights },
+    range(0, givenRows).filter((row) => sampleWeights[row] > 0),
+  );
+  return { training, validation, givenRows };
 }
 
 /** The examples of a regression without those whose target is a stray, and the caller's numbers of those rows. */
@@ -112,6 +115,13 @@ export function* withoutStrayTargets(
   const strays = yield* findStrays(column, yield* columnStatistics(column));
   if (strays.length === 0) return { examples, strayRows: [] };
   const isStray = (row: number): boolean => strays.some(({ value }) => value === targets[row]);
-  const strayRows = Array.from(range(0, targets.length).filter(isStray), (row) => origins?.[row] ?? row);
-  return { examples: where(examples, (row) => !isStray(row)), strayRows };
+  const all = range(0, targets.length);
+  const strayRows = Array.from(all.filter(isStray), (row) => origins?.[row] ?? row);
+  return {
+    examples: subset(
+      examples,
+      all.filter((row) => !isStray(row)),
+    ),
+    strayRows,
+  };
 }

@@ -24,10 +24,10 @@ export function foldsOf(rows: number, { parts, enoughRows = rows, strata }: Fold
   const order = range(0, rows);
   random.shuffle(order);
   if (strata) order.sort((a, b) => strata[a] - strata[b]);
-  // Each round is dealt in a new order, or the first part would get the least target of every round.
+  // A round is dealt in a new order, or the first part would get the least target of each. A class goes on in its order.
   const [partOf, seats] = [new Int32Array(rows), range(0, count)];
   for (let i = 0; i < rows; i++) {
-    if (i % count === 0) random.shuffle(seats);
+    if (i % count === 0 && i > 0 && strata?.[order[i]] !== strata?.[order[i - 1]]) random.shuffle(seats);
     partOf[order[i]] = seats[i % count];
   }
   const all = range(0, rows);

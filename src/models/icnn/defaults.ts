@@ -80,13 +80,14 @@ export const MLP_CLASSIFIER = {
 
 export const ICNN_CLASSIFIER = {
   schedule: { steps: 1500, maxEpochs: 300, trialSteps: [30, 90, 270, 810], ridge: 0, lasso: 0.01 } satisfies Schedule,
+  /** A class is rare below the first share of an average class, and is raised to the second in training. */
+  rareClass: { below: 0.1, raisedTo: 0.6 },
   /** Steps towards the most violating label. More of them find a better one, but do not give a better fit. */
   frankWolfeSteps: 2,
   /** The weight of the paper's term. More of it flattens the energy, so that its minimiser follows its best vertex. */
   violationWeight: 2,
   /** The width of the smoothed kinks in the first layer and in the later ones, relative to the size of their inputs. */
-  kinkWidths: (columns: number): number[] =>
-    [0.12, 0.55].map((width) => (width * Math.round(10 * redundancy(columns, 64))) / 10),
+  kinkWidths: [0.12, 0.55],
 };
 
 export const MULTI_LABEL = {

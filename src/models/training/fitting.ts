@@ -56,6 +56,8 @@ export interface Fit {
   lossOf(output: number): number;
   /** The linear model to blend the network with, if there is one. */
   linear?: { learner: Learner } & Omit<Blending, "linear">;
+  /** A last change to the trained weights. */
+  finish?(weights: Weights): Task<Weights>;
   /** The score on the caller's validation data. The weights are live: read them, and keep none. */
   validate: ((learned: Learned) => Task<number>) | undefined;
 }
@@ -131,5 +133,6 @@ export function* fitNetwork(options: NetworkOptions, fit: Fit): Task<Learned, Fi
 
   const validate = score && ((weights: Weights) => score({ ...settings, weights }));
   const final = learn(learner, run, { start: previous ?? start, rows: range(0, rows), random, validate });
-  return { ...settings, weights: yield* between(isChoosing ? TRIALS_PROGRESS : 0, 1, final) };
+  const weights = yield* between(isChoosing ? TRIALS_PROGRESS : 0, 1, final);
+  return { ...settings, weights: fit.finish ? yield* fit.finish(weights) : weights };
 }

@@ -46,7 +46,8 @@ export function* fitLinear(learner: Learner, rows: Int32Array, heldOut: HeldOut)
     starts = weights;
   }
   const { weights: start, ridge, outputs, loss } = best as NonNullable<typeof best>;
-  const run = { ...runWith(ridge), steps: LINEAR_RUN.finalSteps };
+  // The penalty stands beside a mean, so the same prior is a weaker penalty on more rows.
+  const run = { ...runWith((ridge * heldOut.folds[0].training.length) / rows.length), steps: LINEAR_RUN.finalSteps };
   const weights = yield* between(
     length / (length + 1),
     1,

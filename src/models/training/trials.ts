@@ -7,7 +7,18 @@ import type { Task } from "../../common/task.js";
 import type { FitProgress } from "../model.js";
 import { countWeights } from "./blueprint.js";
 import { crossValidate, type HeldOut } from "./cross-validation.js";
-import { LINEAR_SHARES, PATIENCE, SAFE_EPOCHS, STILL_LEARNING, TRIAL_SHARE, TRIAL_WORK, WORSE } from "./defaults.js";
+import {
+  LINEAR_SHARES,
+  LUCKY_GAIN,
+  MIN_EPOCHS,
+  PATIENCE,
+  POOR_NETWORK,
+  SAFE_EPOCHS,
+  STILL_LEARNING,
+  TRIAL_SHARE,
+  TRIAL_WORK,
+  WORSE,
+} from "./defaults.js";
 import { firstWeights, type Learner, type Run } from "./learner.js";
 import type { LinearFit } from "./linear.js";
 import type { Weights } from "./loop.js";
@@ -80,7 +91,10 @@ function* bestBlend(outputs: Float64Array, { heldOut, blending }: Trials): Task<
   const { temperature, loss: own } = yield* least(
     temperatures.map((value) => ({ linearShare: 0, temperature: value })),
   );
-  return { ...(yield* least(LINEAR_SHARES.map((linearShare) => ({ linearShare, temperature })))), own };
+  const blend = yield* least(LINEAR_SHARES.map((linearShare) => ({ linearShare, temperature })));
+  // rows · gain / loss is about the square of the t statistic for the network's share.
+  const isLuck = own > POOR_NETWORK * linear.loss && heldOut.rows.length * (1 - blend.loss / linear.loss) < LUCKY_GAIN;
+  return isLuck ? { linearShare: 1, temperature, loss: linear.loss, own } : { ...blend, own };
 }
 
 /** The lengths of the trials that are worth their time. There is always one. */
@@ -120,8 +134,10 @@ export function* chooseRun(trials: Trials): Task<Choice, FitProgress> {
     const { own, ...judged } = yield* bestBlend(outputs, trials);
     const ratio = best ? judged.loss / best.loss : 0;
     if (best === undefined || ratio < 1) [best, lastRatio] = [{ ...judged, learner, start, run }, best ? ratio : 1];
-    idle = ratio * WORSE < 1 ? 0 : idle + 1;
-    if (idle === PATIENCE || (best.run !== run && own > WORSE * leastOwn)) break;
+    // A run that has hardly seen the rows cannot have overfitted them.
+    const mayOverfit = steps >= MIN_EPOCHS * Math.ceil(rows / full.batchSize);
+    idle = mayOverfit && ratio * WORSE >= 1 ? idle + 1 : 0;
+    if (idle === PATIENCE || (mayOverfit && best.run !== run && own > WORSE * leastOwn)) break;
     leastOwn = Math.min(leastOwn, own);
   }
 

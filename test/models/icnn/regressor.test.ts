@@ -95,9 +95,12 @@ describe("gradient targets", () => {
     ["every column, some of them free", [2, 0], slopeOf],
     ["the convex columns alone", [2, 0], (point) => [2, 0].map((j) => slopeOf(point)[j])],
   ])("by %s make a few points go further", (_, convexInputs, target) => {
-    const fitWith = (extra) =>
-      new IcnnRegressor({ ...options, convexInputs }).fit(inUnits(points), points.map(bowl), extra);
-    expect(unexplained(fitWith({ gradients: points.map(target) }))).toBeLessThan(unexplained(fitWith()) / 2);
+    // Fits to ten points differ much by their start, so two starts are summed.
+    const errorWith = (extra) =>
+      [0, 1]
+        .map((seed) => new IcnnRegressor({ ...options, convexInputs, seed }))
+        .reduce((total, model) => total + unexplained(model.fit(inUnits(points), points.map(bowl), extra)), 0);
+    expect(errorWith({ gradients: points.map(target) })).toBeLessThan(errorWith() / 2);
   });
 
   test("shape a fit whose targets lie on one level set", () => {

@@ -54,7 +54,7 @@ export interface Classification {
 /** What sets one classifier apart from another. */
 export interface ClassifierNetwork {
   blueprint(spreads: Float64Array, classes: number): Blueprint;
-  fit(data: Classification): Pick<Fit, "learner" | "schedule" | "lossOf" | "linear">;
+  fit(data: Classification): Pick<Fit, "learner" | "schedule" | "sampleWeights" | "lossOf" | "linear" | "finish">;
   /** A point of the simplex for each row. */
   predictSoft(state: ClassifierState, table: RowSource): Task<Tensor>;
 }
@@ -118,7 +118,6 @@ export abstract class Classifier<Options extends Settled<ClassifierOptions>> ext
       ...network.fit({ table, scaling, spreads, classes: classes.length, truth, sampleWeights, batchOf }),
       previous: previous?.weights,
       rows: table.rows,
-      sampleWeights,
       strata: truth,
       random,
       validate:

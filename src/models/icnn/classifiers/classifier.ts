@@ -3,6 +3,7 @@ import { readOptions } from "../../../common/options.js";
 import type { Vector } from "../../../tensor/arguments.js";
 import { type RowSource, takeEntries, viewRows } from "../../data/rows.js";
 import type { Scaling } from "../../data/standardize.js";
+import type { Learner } from "../../training/learner.js";
 import type { Weights } from "../../training/loop.js";
 import { dropoutOption, networkOptionEntries, type Settled } from "../../training/options.js";
 import { CLASSIFIER, ICNN_CLASSIFIER } from "../defaults.js";
@@ -12,6 +13,7 @@ import { energiesAt } from "../energy/network.js";
 import { Icnn } from "../icnn.js";
 import { Classifier, type ClassifierNetwork, type ClassifierOptions } from "./classifier-base.js";
 import { maxMarginLoss } from "./max-margin.js";
+import { emphasizedWeights, priceRareClasses } from "./rare-classes.js";
 
 /** The options of `IcnnClassifier`. */
 export interface IcnnClassifierOptions extends ClassifierOptions {
@@ -30,8 +32,11 @@ function energyNetwork(options: Options): ClassifierNetwork {
     minimizers(table, scaling, (x) => energiesAt(architecture, weights, x), { domain: "simplex", labels });
   return {
     blueprint: (spreads, classes) => labelBlueprint(architecture, spreads, classes),
-    fit: ({ table, scaling, spreads, classes, truth, sampleWeights, batchOf }) => ({
-      learner: {
+    fit(data) {
+      const { table, scaling, spreads, classes, truth, batchOf } = data;
+      const sampleWeights = emphasizedWeights(data);
+      const solveRows = (weights: Weights, rows: Int32Array) => solve(weights, viewRows(table, rows), scaling, classes);
+      const learner: Learner = {
         blueprint: labelBlueprint(architecture, spreads, classes),
         rowCost: isExact ? 10 : 1,
         loss: (weights, rows) =>
@@ -42,13 +47,18 @@ function energyNetwork(options: Options): ClassifierNetwork {
             sampleWeights: sampleWeights && takeEntries(sampleWeights, rows).data,
           }),
         *outputs(weights, rows) {
-          const { data } = yield* solve(weights, viewRows(table, rows), scaling, classes);
-          return Float64Array.from(rows, (row, i) => data[i * classes + truth[row]]);
+          const soft = yield* solveRows(weights, rows);
+          return Float64Array.from(rows, (row, i) => soft.data[i * classes + truth[row]]);
         },
-      },
-      schedule: ICNN_CLASSIFIER.schedule,
-      lossOf: (ofTruth) => Math.max(1 - ofTruth, 0) ** 2,
-    }),
+      };
+      return {
+        learner,
+        schedule: ICNN_CLASSIFIER.schedule,
+        sampleWeights,
+        lossOf: (ofTruth) => (1 - ofTruth) ** 2,
+        finish: (weights) => priceRareClasses(data, weights, `Wy${options.hidden.length}`, solveRows),
+      };
+    },
     predictSoft: ({ scaling, classes, weights }, table) => solve(weights, table, scaling, classes.length),
   };
 }

@@ -82,11 +82,10 @@ function findViolations(energies: Energies, labels: Int32Array, truth: Tensor, i
 
 /**
  * In a jointly convex network, Wx has a gradient only in the few units whose kink lies between the truth and the
- * violating label. With many inputs that is too little to learn from, and a smoothed kink shares it among more units.
+ * violating label. That is little to learn from, and a smoothed kink shares the gradient among more units.
  */
-function kinkWidths({ layers }: Energies, columns: number): number[] | undefined {
-  const [first, later] = ICNN_CLASSIFIER.kinkWidths(columns);
-  if (first === 0) return undefined;
+function kinkWidths({ layers }: Energies): number[] {
+  const [first, later] = ICNN_CLASSIFIER.kinkWidths;
   return layers.map(({ offset }, i) => (i === 0 ? first : later) * Math.sqrt(mean(square(offset)).item()));
 }
 
@@ -109,7 +108,7 @@ export function maxMarginLoss(
   // Only these rows have a gradient. They are soon a small share, so computing them again costs less than it saves.
   const { rows, start, violating, vertex } = violations;
   const energies = lossAugmented(energiesAt(architecture, weights, takeRows(x, rows)), start);
-  const widths = architecture.isJoint ? untraced(() => kinkWidths(energies, x.shape[1])) : undefined;
+  const widths = architecture.isJoint ? untraced(() => kinkWidths(energies)) : undefined;
   const atTruth = evaluate(energies, start, widths);
   const hinge = (y: Tensor): Tensor => relu(sub(atTruth, evaluate(energies, y, widths)));
   const losses = add(mul(hinge(violating), ICNN_CLASSIFIER.violationWeight), hinge(vertex));

@@ -57,6 +57,7 @@ function softmaxNetwork(hidden: readonly number[]): ClassifierNetwork {
     fit: (data) => ({
       learner: learnerOf(data, blueprint(data.spreads, data.classes), logitsOf, temperatures),
       schedule,
+      sampleWeights: data.sampleWeights,
       lossOf: surprise,
       linear: {
         learner: learnerOf(data, linearBlueprint(data.classes, data.spreads), linearOutputs, [1]),
