@@ -4,6 +4,9 @@ import { type Tensor, view } from "../../tensor/tensor.js";
 /** The multiply-adds in one slice: a few milliseconds of plain JavaScript. */
 export const SLICE_WORK = 2 ** 22;
 
+/** How many multiply-adds of a matrix product take as long as one in a plain loop. */
+export const KERNEL_SPEEDUP = 6;
+
 export function rowsPerSlice(workPerRow: number): number {
   return Math.ceil(SLICE_WORK / Math.max(workPerRow, 1));
 }

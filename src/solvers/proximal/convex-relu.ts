@@ -29,6 +29,7 @@ export function solveConvexRelu(
   problem: ConvexReluProblem,
   options?: ProximalOptions<{ v: Matrix; w: Matrix }>,
 ): ConvexReluResult {
+  const began = performance.now();
   const entries = {
     ...regressionEntries(),
     gates: v.unknown(),
@@ -50,7 +51,8 @@ export function solveConvexRelu(
   const weightUnit = targetUnit / inputUnit;
   const start = warmStart && readStart(warmStart, gates.shape, form).map((weight) => weight / weightUnit);
   const prepared = prepareGated(samples, gates, { loss, form, rho: (rho ?? 0) / targetUnit });
-  const solving = prepared.solveOnce(beta / inputUnit / targetUnit, limits, start);
+  const timeLimitMs = limits.timeLimitMs - (performance.now() - began);
+  const solving = prepared.solveOnce(beta / inputUnit / targetUnit, { ...limits, timeLimitMs }, start);
   const { weights, ...certificate } = solveInUnits(solving, samples, onProgress);
   const both = new Float64Array(2 * gates.size);
   addScaledAt(both, 0, weightUnit, weights, 0, weights.length);

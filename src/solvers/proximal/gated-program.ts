@@ -3,13 +3,14 @@ import type { Task } from "../../common/task.js";
 import type { Workspace } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { GatedDesign } from "./designs/gated.js";
-import { type AnyLossName, LOSSES, type LossName } from "./loss-table.js";
-import type { Composite } from "./methods/composite.js";
+import { type AnyLossName, LOSSES } from "./loss-table.js";
+import type { Loss } from "./losses/loss.js";
+import { CoordinateAscent, suitsCoordinateAscent } from "./methods/coordinate-ascent.js";
 import { factorizationCost } from "./methods/gram.js";
 import { Cone } from "./penalties/cone.js";
 import { ConeRows } from "./penalties/cone-rows.js";
 import { GroupNorm } from "./penalties/penalty.js";
-import { PreparedProblem } from "./prepared.js";
+import { type Parts, PreparedProblem } from "./prepared.js";
 import type { Samples } from "./samples.js";
 import type { ConvexForm } from "./types.js";
 
@@ -34,14 +35,6 @@ export function checkProgramSize(rows: number, columns: number, gates: number, f
   throw new RangeError(`gates: there are ${gates}; expected at most ${most} for ${size}`);
 }
 
-/** @deprecated Use `GatedSpecification`. */
-export interface GatedObjective {
-  loss: LossName;
-  form: ConvexForm;
-  beta: number;
-  rho: number;
-}
-
 /** All that defines a program but β. */
 export interface GatedSpecification {
   loss: AnyLossName;
@@ -62,19 +55,24 @@ function* buildGated(
   gates: Tensor,
   { form, rho = 0, directions, linear }: GatedSpecification,
   workspace: Workspace,
-  weight = 1,
-): Task<Omit<Composite, "loss">> {
+  loss: Loss,
+): Task<Parts> {
   const hasCones = form !== "relaxed";
   const design = yield* GatedDesign.of(X, gates, { directions, hasLinear: linear !== undefined, hasCones }, workspace);
   const hingeWeights = form === "hinge" ? shares.map((share) => rho * share) : undefined;
   const rows = hasCones ? yield* ConeRows.of(X, design.masks, hingeWeights, workspace) : undefined;
-  const weights = { gate: weight, slopes: linear ?? 0, bias: 0 };
+  const weights = { gate: 1, slopes: linear ?? 0, bias: 0 };
   const penalties: GroupNorm[] = [];
   for (const { unit, role, size } of design.blocks) {
     penalties.push(new GroupNorm(size, weights[role], rows && role === "gate" ? new Cone(rows, unit) : undefined));
     yield;
   }
-  return { design, penalties };
+  const problem = { design, penalties, loss };
+  return {
+    ...problem,
+    firstMethod: (sizes, newton) =>
+      suitsCoordinateAscent(problem) ? new CoordinateAscent(problem, sizes, newton, workspace) : undefined,
+  };
 }
 
 /**
@@ -83,27 +81,17 @@ function* buildGated(
  * relaxed form has no wᵢ.
  */
 export function prepareGated(samples: Samples, gates: Tensor, specification: GatedSpecification): PreparedProblem {
-  const { loss, form, directions, linear } = specification;
+  const { form, directions, linear } = specification;
   const outputs = directions?.shape[1] ?? 1;
+  const loss = LOSSES[specification.loss].create(samples, outputs);
   return new PreparedProblem({
-    loss: LOSSES[loss].create(samples, outputs),
+    loss,
     size: (form === "relaxed" ? 1 : 2) * gates.size + (linear === undefined ? 0 : outputs * gates.shape[1]),
-    build: (workspace) => buildGated(samples, gates, specification, workspace),
+    build: (workspace) => buildGated(samples, gates, specification, workspace, loss),
   });
 }
 
 /** The time of one Newton step on so many rows and weights, in plain multiply-adds; infinite if it is out of reach. */
 export function newtonStepCost(rows: number, weights: number): number {
   return factorizationCost(rows, weights);
-}
-
-/** @deprecated Use `prepareGated`. */
-export function* gatedProgram(
-  samples: Samples,
-  gates: Tensor,
-  objective: GatedObjective,
-  workspace: Workspace,
-): Task<Composite> {
-  const parts = yield* buildGated(samples, gates, objective, workspace, objective.beta);
-  return { ...parts, loss: LOSSES[objective.loss].create(samples) };
 }

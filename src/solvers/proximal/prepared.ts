@@ -1,19 +1,24 @@
 import type { Task } from "../../common/task.js";
 import { Workspace } from "../../tensor/memory/arena.js";
 import type { Loss } from "./losses/loss.js";
-import { measureColumns } from "./methods/certificate.js";
+import { type ColumnSizes, measureColumns } from "./methods/certificate.js";
 import { type Composite, lossAt } from "./methods/composite.js";
 import { ProximalPoint } from "./methods/proximal-point.js";
 import { type Method, Run, type Solution, type SolveSettings, type Standing } from "./methods/run.js";
 
 export type { Solution, SolveSettings, Standing };
 
+export interface Parts extends Omit<Composite, "loss"> {
+  /** A method that suits this problem better than Newton's, to which it may hand over. */
+  firstMethod?(sizes: ColumnSizes, newton: Method): Method | undefined;
+}
+
 /** What a problem is made from. The part that takes long is a task, so that it runs within a solve's limits. */
 export interface Recipe {
   loss: Loss;
   /** The number of weights. */
   size: number;
-  build(workspace: Workspace): Task<Omit<Composite, "loss">>;
+  build(workspace: Workspace): Task<Parts>;
 }
 
 /**
@@ -57,8 +62,11 @@ export class PreparedProblem {
   }
 
   private *prepare(): Task<void> {
-    const problem = { loss: this.recipe.loss, ...(yield* this.recipe.build(this.workspace)) };
-    this.ready = { problem, method: new ProximalPoint(problem, yield* measureColumns(problem), this.workspace) };
+    const { design, penalties, firstMethod } = yield* this.recipe.build(this.workspace);
+    const problem = { design, penalties, loss: this.recipe.loss };
+    const sizes = yield* measureColumns(problem);
+    const newton = new ProximalPoint(problem, sizes, this.workspace);
+    this.ready = { problem, method: firstMethod?.(sizes, newton) ?? newton };
   }
 
   private *minimize(beta: number, run: Run, start: Float64Array | undefined): Task<void, Standing> {

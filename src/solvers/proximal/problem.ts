@@ -13,9 +13,6 @@ import type { ProximalProgress } from "./types.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
 
-/** @deprecated Import them from ./loss-table.js. */
-export { lossOption, readTargets };
-
 export function regressionEntries() {
   return {
     X: v.unknown(),
@@ -33,11 +30,6 @@ export function readSolverOptions(options: unknown) {
     v.strictObject({ ...solverOptionEntries<ProximalProgress>(DEFAULT_TOLERANCE), warmStart }),
     options,
   );
-}
-
-/** @deprecated Use `checkTargets`. */
-export function notBinary(place: string, value: number): RangeError {
-  return outOfRange(place, value, '0 or 1 under the logistic loss (loss: "squared" takes any number)');
 }
 
 /** Numbers that are at least 0, or all 1 if there is no `value`. */

@@ -30,7 +30,7 @@ export interface ConvexReluProblem extends RegressionProblem {
   rho?: number;
 }
 
-/** What the proximal solver tells `onProgress`, after each of its proximal steps. */
+/** What the proximal solver tells `onProgress`, after each of its proximal steps and ten times a second. */
 export interface ProximalProgress {
   /** The objective at the best point so far. */
   objective: number;
@@ -38,7 +38,7 @@ export interface ProximalProgress {
   lowerBound: number;
   /** `objective − lowerBound`, relative to the objective. */
   gap: number;
-  /** The number of Newton steps and rounds of splitting so far. */
+  /** The number of Newton steps, and of rounds of splitting or of sweeps, so far. */
   iterations: number;
 }
 

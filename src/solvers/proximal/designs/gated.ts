@@ -6,8 +6,9 @@ import { rowRange } from "../../linalg/slices.js";
 import { addScaledAt, normAt } from "../../linalg/vectors.js";
 import type { Design, Products } from "./design.js";
 import { computeMasks, type Masks } from "./masks.js";
+import { chunksOf } from "./row-chunks.js";
 import { SubsetTables } from "./subset-tables.js";
-import { UnitProducts } from "./unit-products.js";
+import { UnitProducts, unitProductCost } from "./unit-products.js";
 
 export interface GatedShape {
   /** One row a gate, with an entry an output. Without them there is one output. */
@@ -55,6 +56,8 @@ export class GatedDesign implements Design {
     readonly blocks: readonly GatedBlock[],
     readonly mirrored: number,
     private readonly products: Products,
+    /** The mean number of a row's entries that differ from their column's background. */
+    readonly rowEntries: number,
   ) {
     this.rows = X.shape[0] * directions.shape[1];
     this.offsets = new Int32Array(blocks.length + 1);
@@ -75,9 +78,14 @@ export class GatedDesign implements Design {
     for (let unit = count; unit < units; unit++) directions.data[unit * outputs + unit - count] = 1;
 
     const masks = yield* computeMasks(X, allGates);
-    const products = shape.directions ? new UnitProducts(X, masks, directions, workspace) : new SubsetTables(X, masks);
+    const chunks = yield* chunksOf(X, workspace);
+    const tables = shape.directions ? undefined : new SubsetTables(X, masks);
+    const products =
+      tables && tables.productCost <= unitProductCost(chunks, masks, outputs)
+        ? tables
+        : new UnitProducts(chunks, width, masks, directions, workspace);
     const blocks = blocksOf(count, units, width, shape.hasCones);
-    return new GatedDesign(X, masks, directions, blocks, shape.hasCones ? count : 0, products);
+    return new GatedDesign(X, masks, directions, blocks, shape.hasCones ? count : 0, products, chunks.rowEntries);
   }
 
   /** The number of weights of all the units, each counted once. */

@@ -24,13 +24,16 @@ export class Masks {
     return (this.bytes[(gate >> 3) * this.rows + row] >> (gate & 7)) & 1;
   }
 
-  /** Zeroes the closed entries of `values`, which has a column a gate and stands for the rows from `first` on. */
-  apply(first: number, { data, shape, stride }: Tensor): void {
-    const { bytes, rows, gates } = this;
-    for (let i = 0; i < shape[0]; i++) {
-      for (let gate = 0, at = i * stride[0]; gate < gates; ) {
-        let byte = bytes[(gate >> 3) * rows + first + i];
-        for (const end = min(gate + 8, gates); gate < end; gate++, byte >>= 1) data[at + gate] *= byte & 1;
+  /** Zeroes the closed entries of `values`, whose first `count` columns stand for the gates from `firstGate` on, where a band begins. */
+  apply({ data, shape }: Tensor, firstRow: number, firstGate: number, count: number): void {
+    const { bytes } = this;
+    const [rows, step] = shape;
+    for (let first = 0; first < count; first += 8) {
+      const start = ((firstGate + first) >> 3) * this.rows + firstRow;
+      const size = min(8, count - first);
+      for (let i = 0, at = first; i < rows; i++, at += step) {
+        const byte = bytes[start + i];
+        for (let bit = 0; bit < size; bit++) data[at + bit] *= (byte >> bit) & 1;
       }
     }
   }

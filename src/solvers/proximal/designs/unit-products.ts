@@ -1,63 +1,96 @@
 import type { Task } from "../../../common/task.js";
 import { multiplyInto, transposed } from "../../../tensor/compute/matmul.js";
-import type { Workspace } from "../../../tensor/memory/arena.js";
+import { copyBlock } from "../../../tensor/compute/operand.js";
+import { allocate, scoped, type Workspace } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
-import { rowRange } from "../../linalg/slices.js";
+import { KERNEL_SPEEDUP, rowRange } from "../../linalg/slices.js";
 import type { Products } from "./design.js";
 import type { Masks } from "./masks.js";
+import type { RowChunks } from "./row-chunks.js";
 
-const { min } = Math;
+/** Some units, from `first` on. Its matrices may have room for more than `count`, which is filled with zeros. */
+interface Panel {
+  first: number;
+  count: number;
+  /** One column a unit. */
+  weights: Tensor;
+  /** One row a unit. */
+  directions: Tensor;
+}
 
-/** The rows in one chunk: enough to pay for packing the weights, and few enough to stay in the cache. */
-const CHUNK_ROWS = 512;
+/** What one product takes, in plain multiply-adds. */
+export function unitProductCost({ columnCost }: RowChunks, { rows, gates }: Masks, outputs: number): number {
+  return gates * (columnCost + rows * (1 + outputs / KERNEL_SPEEDUP));
+}
 
 /** Products with a gated design by way of each unit's value on each row, which then feeds any number of outputs. */
 export class UnitProducts implements Products {
   readonly productCost: number;
-  /** One row a unit. */
-  private readonly weights: Tensor;
-  /** The units' values on a chunk of rows. */
-  private readonly values: Tensor;
+  private readonly outputs: number;
+  private readonly panels: Panel[] = [];
 
   constructor(
-    private readonly X: Tensor,
+    private readonly X: RowChunks,
+    private readonly width: number,
     private readonly masks: Masks,
-    private readonly directions: Tensor,
+    directions: Tensor,
     workspace: Workspace,
   ) {
-    const [rows, width] = X.shape;
-    this.weights = workspace.zeros([masks.gates, width]);
-    this.values = workspace.zeros([min(rows, CHUNK_ROWS), masks.gates]);
-    this.productCost = rows * masks.gates * (2 + (width + directions.shape[1]) / 6);
+    const [units, outputs] = directions.shape;
+    this.outputs = outputs;
+    this.productCost = unitProductCost(X, masks, outputs);
+    for (let first = 0; first < units; ) {
+      const shape = X.panelShape(units - first);
+      const count = Math.min(shape[1], units - first);
+      const panel = { first, count, weights: workspace.zeros(shape), directions: workspace.zeros([shape[1], outputs]) };
+      panel.directions.data.set(directions.data.subarray(first * outputs, (first + count) * outputs));
+      this.panels.push(panel);
+      first += count;
+    }
   }
 
   *multiply(weights: Float64Array, out: Float64Array): Task<void> {
-    const { X, directions } = this;
-    const outputs = new Tensor(out, [X.shape[0], directions.shape[1]]);
-    this.weights.data.set(weights);
-    for (let first = 0; first < X.shape[0]; first += CHUNK_ROWS) {
-      const count = min(CHUNK_ROWS, X.shape[0] - first);
-      const values = multiplyInto(rowRange(this.values, 0, count), rowRange(X, first, count), transposed(this.weights));
-      this.masks.apply(first, values);
-      multiplyInto(rowRange(outputs, first, count), values, directions);
-      yield;
+    const { X, width, masks } = this;
+    const outputs = new Tensor(out.fill(0), [masks.rows, this.outputs]);
+    const isUsed = ({ first, count }: Panel): boolean =>
+      weights.subarray(first * width, (first + count) * width).some((weight) => weight !== 0);
+    const panels = this.panels.filter(isUsed);
+    for (const panel of panels) {
+      const room = panel.weights.shape[1];
+      copyBlock(width, panel.count, panel.weights.data, 0, room, 1, weights, panel.first * width, 1, width);
+      X.extend(panel.weights);
+    }
+    for (const chunk of X.chunks) {
+      for (const panel of panels) {
+        scoped(() => {
+          const values = allocate([chunk.count, panel.weights.shape[1]]);
+          chunk.multiply(panel.weights, values);
+          masks.apply(values, chunk.first, panel.first, panel.count);
+          multiplyInto(rowRange(outputs, chunk.first, chunk.count), values, panel.directions, true);
+        });
+        yield;
+      }
     }
   }
 
   *multiplyTransposed(duals: Float64Array, out: Float64Array): Task<void> {
-    const { X, directions } = this;
-    const outputs = new Tensor(duals, [X.shape[0], directions.shape[1]]);
-    for (let first = 0; first < X.shape[0]; first += CHUNK_ROWS) {
-      const count = min(CHUNK_ROWS, X.shape[0] - first);
-      const values = multiplyInto(
-        rowRange(this.values, 0, count),
-        rowRange(outputs, first, count),
-        transposed(directions),
-      );
-      this.masks.apply(first, values);
-      multiplyInto(this.weights, transposed(values), rowRange(X, first, count), first > 0);
-      yield;
+    const { X, width, masks } = this;
+    const outputs = new Tensor(duals, [masks.rows, this.outputs]);
+    for (const panel of this.panels) panel.weights.data.fill(0);
+    for (const chunk of X.chunks) {
+      for (const panel of this.panels) {
+        scoped(() => {
+          const values = allocate([chunk.count, panel.weights.shape[1]]);
+          multiplyInto(values, rowRange(outputs, chunk.first, chunk.count), transposed(panel.directions));
+          masks.apply(values, chunk.first, panel.first, panel.count);
+          chunk.addTransposed(values, panel.weights);
+        });
+        yield;
+      }
     }
-    out.set(this.weights.data);
+    for (const { first, count, weights } of this.panels) {
+      X.fold(weights);
+      copyBlock(count, width, out, first * width, width, 1, weights.data, 0, 1, weights.shape[1]);
+    }
   }
 }

@@ -16,3 +16,7 @@ export const SATURATED_LOGIT = 20;
 export function safeLog1p(x: number): number {
   return x > -TO_BOUNDARY ? log1p(x) : log1p(-TO_BOUNDARY) + x + TO_BOUNDARY;
 }
+
+/** Newton's method on one row ends after a step this short, which leaves about its square, or after so many. */
+export const ROW_ACCURACY = 0.01;
+export const MAX_ROW_STEPS = 50;

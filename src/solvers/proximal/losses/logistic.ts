@@ -1,11 +1,8 @@
 import { sigmoid, softplus } from "../links.js";
-import { entropyTerm, SATURATED_LOGIT, safeLog1p } from "./entropy.js";
+import { entropyTerm, MAX_ROW_STEPS, ROW_ACCURACY, SATURATED_LOGIT, safeLog1p } from "./entropy.js";
 import type { DualPoint, Loss, RowSlice } from "./loss.js";
 
 const { abs, asinh, exp, expm1, log1p, max, min, sign } = Math;
-
-/** @deprecated Import them from ../links.js. */
-export { sigmoid, softplus };
 
 /** Below this difference in logits, a Taylor series is more accurate than a difference of softplus values. */
 const SMALL_LOGIT_CHANGE = 1e-3;
@@ -87,6 +84,23 @@ export class LogisticLoss implements Loss {
 
   approach(predictions: Float64Array, target: Float64Array): void {
     for (let i = 0; i < predictions.length; i++) predictions[i] += asinh(target[i] - predictions[i]);
+  }
+
+  settleRow(at: number, point: DualPoint, fitted: Float64Array, stiffness: number, out: DualPoint): void {
+    const [share, target] = [this.shares[at], this.targets[at]];
+    const weight = stiffness * share;
+    // p + weight·σ(p) = goal. With the signs turned so that p ≤ 0 the left side is convex, and Newton's method is safe.
+    const goal = fitted[0] + stiffness * point.duals[at] + weight * target;
+    const side = goal > weight / 2 ? -1 : 1;
+    const turned = side > 0 ? goal : weight - goal;
+    let p = min(side * point.predictions[at], 0);
+    for (let step = 1, left = MAX_ROW_STEPS; abs(step) > ROW_ACCURACY && left > 0; left--) {
+      const chance = sigmoid(p);
+      step = (turned - p - weight * chance) / (1 + weight * chance * (1 - chance));
+      p = min(p + step, 0);
+    }
+    out.predictions[0] = side * p;
+    out.duals[0] = share * (side > 0 ? sigmoid(p) - target : 1 - target - sigmoid(p));
   }
 
   clampDuals(duals: Float64Array): void {

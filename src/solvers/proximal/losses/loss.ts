@@ -35,6 +35,11 @@ export interface Loss {
   move(from: DualPoint, direction: Float64Array, step: number, to: DualPoint, change: Float64Array): void;
   /** Moves `predictions` towards `target`, as far as a second-order model about them can be trusted. */
   approach(predictions: Float64Array, target: Float64Array): void;
+  /**
+   * The best θ for the one row whose entries begin at `at`, if its outputs are `fitted` at `point` and fall by `stiffness`
+   * for each unit of θ. Writes p and θ = ∇f(p), where p = fitted − stiffness·(θ − point's θ).
+   */
+  settleRow(at: number, point: DualPoint, fitted: Float64Array, stiffness: number, out: DualPoint): void;
   /** Overwrites `duals` with the nearest point at which the conjugate f* is finite. */
   clampDuals(duals: Float64Array): void;
   /** −f*(factor·θ), for clamped duals and a factor from 0 to 1. */

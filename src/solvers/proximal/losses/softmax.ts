@@ -1,5 +1,5 @@
 import { likeliest } from "../links.js";
-import { entropyTerm, SATURATED_LOGIT, safeLog1p } from "./entropy.js";
+import { entropyTerm, MAX_ROW_STEPS, ROW_ACCURACY, SATURATED_LOGIT, safeLog1p } from "./entropy.js";
 import type { DualPoint, Loss, RowSlice } from "./loss.js";
 
 const { abs, asinh, exp, expm1, log, log1p, max, min } = Math;
@@ -123,6 +123,37 @@ export class SoftmaxLoss implements Loss {
       this.centreShifts(top);
       for (let k = 0; k < outputs; k++) predictions[at + k] += asinh(shifts[k]);
     }
+  }
+
+  settleRow(at: number, point: DualPoint, fitted: Float64Array, stiffness: number, out: DualPoint): void {
+    const { targets, outputs, chances, logs, shifts } = this;
+    const { predictions, duals } = out;
+    const share = this.shares[at];
+    const weight = stiffness * share;
+    for (let k = 0; k < outputs; k++) predictions[k] = point.predictions[at + k];
+    let top = this.read(predictions, 0);
+    for (let longest = 1, left = MAX_ROW_STEPS; longest > ROW_ACCURACY && left > 0; left--) {
+      // The Jacobian I + weight·(diag(π) − π·πᵀ) is inverted by Sherman and Morrison's formula.
+      let [pull, total] = [0, 0];
+      for (let k = 0; k < outputs; k++) {
+        const fall = weight * (chances[k] - targets[at + k]) - stiffness * point.duals[at + k];
+        shifts[k] = fitted[k] - fall - predictions[k];
+        pull += (chances[k] * shifts[k]) / (1 + weight * chances[k]);
+        total += chances[k] / (1 + weight * chances[k]);
+      }
+      const mean = pull / total;
+      longest = 0;
+      for (let k = 0; k < outputs; k++) {
+        const step = (shifts[k] - mean) / (1 + weight * chances[k]);
+        // A class may rise freely until it begins to push back.
+        const free = step > 1 ? max(0, -logs[k] - log1p(weight)) : 0;
+        predictions[k] += mean + (step > free + 1 ? free + 1 + log(step - free) : step);
+        longest = max(longest, abs(step));
+      }
+      top = this.read(predictions, 0);
+    }
+    for (let k = 0; k < outputs; k++) duals[k] = share * (chances[k] - targets[at + k]);
+    this.balance(duals, 0, top);
   }
 
   /** f* is finite where y + θ / share is a distribution. */

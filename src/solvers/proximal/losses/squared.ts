@@ -52,6 +52,13 @@ export class SquaredLoss implements Loss {
     predictions.set(target);
   }
 
+  settleRow(at: number, point: DualPoint, fitted: Float64Array, stiffness: number, out: DualPoint): void {
+    const share = this.shares[at];
+    const residual = (fitted[0] - this.targets[at] + stiffness * point.duals[at]) / (1 + stiffness * share);
+    out.predictions[0] = this.targets[at] + residual;
+    out.duals[0] = share * residual;
+  }
+
   clampDuals(): void {}
 
   dualValue(duals: Float64Array, factor: number): number {

@@ -5,10 +5,11 @@
 import type { Task } from "../../../common/task.js";
 import { scale } from "../../linalg/vectors.js";
 import { type DualPoint, type Loss, overRows } from "../losses/loss.js";
-import { activeBlocks, type Composite, forEachBlock } from "./composite.js";
+import { activeBlocks, type Composite, forEachBlock, objectiveAt } from "./composite.js";
 import { Curvature } from "./curvature.js";
 import { factorizationCost } from "./gram.js";
 import { NewtonSystem } from "./newton-system.js";
+import type { Run } from "./run.js";
 
 const { abs, min, sqrt } = Math;
 
@@ -63,7 +64,7 @@ function residualSize({ shares }: Loss, duals: Float64Array): number {
  * How far rounding can move an objective or a bound of about `value`: that of its own sum over the rows, and that of
  * θ·A·z, whose terms may cancel.
  */
-export function roundingOf(
+function roundingOf(
   value: number,
   { loss }: Composite,
   { columns }: ColumnSizes,
@@ -76,7 +77,7 @@ export function roundingOf(
 }
 
 /** A lower bound on the optimum but for `roundingOf`, from any dual point. It is tight at the optimum's own. */
-export function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: DualPoint): Task<number> {
+function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: DualPoint): Task<number> {
   const { design, loss } = problem;
   const duals = yield* projectDuals(problem, sizes, point);
   loss.clampDuals(duals);
@@ -91,4 +92,25 @@ export function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: Dua
     factor = min(factor, penalty.feasibleFactor(rounding, start));
   });
   return yield* overRows(loss, (part, slice) => part.dualValue(slice(duals), factor));
+}
+
+/**
+ * Offers the run `weights`, whose product with the design is `fitted`, and the bound from a dual point. Returns the
+ * relative gap between these two alone.
+ */
+export function* certify(
+  problem: Composite,
+  sizes: ColumnSizes,
+  run: Run,
+  weights: Float64Array,
+  fitted: Float64Array,
+  point: DualPoint,
+): Task<number> {
+  const { incumbent } = run;
+  const objective = yield* objectiveAt(problem, weights, fitted);
+  incumbent.offer(weights, objective, roundingOf(objective, problem, sizes, weights, point.duals));
+  run.hasWeighedStart = true;
+  const bound = yield* lowerBoundAt(problem, sizes, point);
+  incumbent.raiseBound(bound, roundingOf(bound, problem, sizes, incumbent.point, point.duals));
+  return 1 - bound / objective;
 }

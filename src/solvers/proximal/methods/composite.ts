@@ -62,6 +62,3 @@ export function* objectiveAt(problem: Composite, weights: Float64Array, predicti
   });
   return sum;
 }
-
-/** @deprecated Use `Composite`. */
-export type Program = Composite;

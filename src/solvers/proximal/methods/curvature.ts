@@ -23,6 +23,19 @@ export class Curvature {
     return new Curvature(roots, loss.outputs);
   }
 
+  /** The trace of each row's Hessian. */
+  traces(): Float64Array<ArrayBuffer> {
+    const { roots, outputs } = this;
+    return new Float64Array(roots.length / outputs).map((_, row) => {
+      let [sum, pairs] = [0, 0];
+      for (let at = row * outputs; at < (row + 1) * outputs; at++) {
+        pairs += sum * roots[at] ** 2;
+        sum += roots[at] ** 2;
+      }
+      return outputs === 1 || sum === 0 ? sum : (2 * pairs) / sum;
+    });
+  }
+
   /** x ← R·x. */
   multiply(x: Float64Array): void {
     const { roots } = this;

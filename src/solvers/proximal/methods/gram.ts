@@ -2,7 +2,7 @@
 import type { Task } from "../../../common/task.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { addGram } from "../../linalg/cholesky.js";
-import { rowRange } from "../../linalg/slices.js";
+import { KERNEL_SPEEDUP, rowRange } from "../../linalg/slices.js";
 import { addScaledAt } from "../../linalg/vectors.js";
 import type { Design } from "../designs/design.js";
 import type { ActiveBlock } from "./composite.js";
@@ -14,8 +14,6 @@ const { ceil, max, min, sqrt } = Math;
 const MAX_SIDE = 4096;
 /** How many entries of the design are written out at a time. */
 const BUFFER_SIZE = 2 ** 18;
-/** How many multiply-adds of a matrix product take as long as one in a plain loop. */
-const KERNEL_SPEEDUP = 6;
 
 /** The design's distinct blocks, each whole, with the sum of its copies' steps. */
 export function wholeBlocks({ offsets, mirrored }: Design, steps: Float64Array): ActiveBlock[] {

@@ -1,7 +1,7 @@
 import type { Task } from "../../../common/task.js";
 import type { Workspace } from "../../../tensor/memory/arena.js";
-import { type ColumnSizes, lowerBoundAt, roundingOf } from "./certificate.js";
-import { type Composite, lossAt, objectiveAt } from "./composite.js";
+import { type ColumnSizes, certify } from "./certificate.js";
+import { type Composite, lossAt } from "./composite.js";
 import { ProximalStep } from "./proximal-step.js";
 import type { Method, Run, Standing } from "./run.js";
 import { Splitting, splittingCost } from "./splitting.js";
@@ -76,17 +76,9 @@ export class ProximalPoint implements Method {
     }
   }
 
-  /** Offers the step's weights and dual point to the incumbent, and returns the relative gap between these two alone. */
-  private *certify(run: Run): Task<number> {
-    const { incumbent } = run;
-    const { problem, sizes } = this;
+  private certify(run: Run): Task<number> {
     const { current, fitted } = this.step;
-    const objective = yield* objectiveAt(problem, current.weights, fitted);
-    incumbent.offer(current.weights, objective, roundingOf(objective, problem, sizes, current.weights, current.duals));
-    run.hasWeighedStart = true;
-    const bound = yield* lowerBoundAt(problem, sizes, current);
-    incumbent.raiseBound(bound, roundingOf(bound, problem, sizes, incumbent.point, current.duals));
-    return 1 - bound / objective;
+    return certify(this.problem, this.sizes, run, current.weights, fitted, current);
   }
 
   /** Whether Newton steps have already cost a good share of what it takes to begin splitting. */
