@@ -2,14 +2,13 @@ import type { Random } from "../../common/random.js";
 import { mapProgress, type Task } from "../../common/task.js";
 import { fallingBetas } from "../../solvers/lasso/path.js";
 import { PreparedLasso } from "../../solvers/lasso/prepared.js";
-import type { LassoData } from "../../solvers/lasso/read.js";
 import { sigmoid } from "../../solvers/proximal/links.js";
 import type { LossName } from "../../solvers/proximal/loss-table.js";
 import { type Fold, foldsOf } from "../data/folds.js";
 import { meanOver, surprise } from "../data/scores.js";
 import type { FitProgress } from "../model.js";
 import { ENOUGH_HELD_OUT, EXTENSION, foldCount, GAIN_WINDOW, LEAST_GAIN, LONGEST_PATH } from "./defaults.js";
-import { type LinearFit, linearFit, outputsOf, takeRows, weightsOf } from "./inputs.js";
+import { type LinearFit, linearFit, outputsOf, type ScaledData, takeRows, weightsOf } from "./inputs.js";
 
 /** The fits that are scored in one pass over the held-out rows. */
 const FITS_PER_PASS = 10;
@@ -28,7 +27,7 @@ class FoldPath {
   private last: LinearFit | undefined;
 
   constructor(
-    private readonly data: LassoData,
+    private readonly data: ScaledData,
     private readonly fold: Fold,
     private readonly tolerance: number,
   ) {}
@@ -75,7 +74,7 @@ class FoldPath {
 }
 
 /** The weighted loss of the best constant on these rows. */
-function constantLoss({ targets, sampleWeights, loss: name }: LassoData, rows: number[]): number {
+function constantLoss({ targets, sampleWeights, loss: name }: ScaledData, rows: number[]): number {
   const { loss, link } = SCORING[name];
   const constant = link(meanOver(targets.length, (row) => targets[row], sampleWeights));
   return rows.reduce((sum, row) => sum + (sampleWeights?.[row] ?? 1) * loss(constant, targets[row]), 0);
@@ -86,7 +85,7 @@ function constantLoss({ targets, sampleWeights, loss: name }: LassoData, rows: n
  * A single row gives no scores.
  */
 export function* crossValidate(
-  data: LassoData,
+  data: ScaledData,
   largest: number,
   tolerance: number,
   random: Random,

@@ -1,13 +1,12 @@
 import { Random } from "../../common/random.js";
 import { mapProgress, type Task } from "../../common/task.js";
 import { type LassoStart, PreparedLasso } from "../../solvers/lasso/prepared.js";
-import type { LassoData } from "../../solvers/lasso/read.js";
 import type { Certificate } from "../../solvers/proximal/types.js";
 import type { Scaling } from "../data/standardize.js";
 import type { FitProgress } from "../model.js";
 import { between } from "../training/progress.js";
 import { crossValidate } from "./cross-validation.js";
-import { type LinearFit, linearFit } from "./inputs.js";
+import { type LinearFit, linearFit, type ScaledData } from "./inputs.js";
 import type { PathPoint, State } from "./state.js";
 
 /** The share of a fit's time that cross-validation takes, with five folds or so. */
@@ -38,7 +37,7 @@ function inSolversUnits({ coefficients, intercept }: State, { center, scale }: S
 
 /** Fits the standardised `data` along a path, and picks the point with the best held-out score. */
 export function* fitPath(
-  data: LassoData,
+  data: ScaledData,
   scaling: Scaling,
   { beta, tolerance, seed }: Settings,
   previous: State | undefined,

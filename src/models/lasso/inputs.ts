@@ -1,6 +1,6 @@
 /** The rows of a linear model, dense or sparse. Nothing here fills a sparse matrix. */
 import type { Task } from "../../common/task.js";
-import type { ColumnMatrix } from "../../solvers/lasso/read.js";
+import type { ColumnMatrix, LassoData } from "../../solvers/lasso/read.js";
 import { asColumn, forEachRow, type RowSource, viewRows } from "../data/rows.js";
 import { divisorsOf, inputScaling, type Scaling, scaledTable } from "../data/standardize.js";
 import { inputStatistics, isConstant } from "../data/statistics.js";
@@ -9,6 +9,9 @@ import { type Stray, withoutStrays } from "../data/strays.js";
 const { abs, max, min, sqrt } = Math;
 
 export type Inputs = RowSource | ColumnMatrix;
+
+/** A problem whose columns are standardised. */
+export type ScaledData = Omit<LassoData, "X"> & { X: Inputs };
 
 /** intercept + Σ valuesₖ·x[columnsₖ]: a linear function without its zeros. */
 export interface LinearFit {

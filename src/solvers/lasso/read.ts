@@ -6,7 +6,7 @@ import { type ColumnMatrix, isSparse, readSparse } from "../lp/problem/read-matr
 import type { LossName } from "../proximal/loss-table.js";
 import { readFactors } from "../proximal/problem.js";
 import { columnRange } from "./columns/columns.js";
-import type { Rows } from "./columns/dense.js";
+import type { Rows, UncheckedRows } from "./columns/dense.js";
 
 export type { ColumnMatrix };
 
@@ -19,7 +19,7 @@ export interface Grouping {
 
 /** A checked problem, for any β. The solver changes none of it. */
 export interface LassoData {
-  X: Rows | ColumnMatrix;
+  X: Rows | UncheckedRows | ColumnMatrix;
   targets: Float64Array;
   /** At least 0, and not all 0. Default: all alike. */
   sampleWeights: Float64Array | undefined;
@@ -38,6 +38,19 @@ export function* readInputs(value: unknown, name: string, columns?: number): Tas
   const X = yield* readDenseOrSparse(value, name, columns);
   checkNotEmpty(name, X.rows, X.columns);
   return X;
+}
+
+/**
+ * `readInputs`, for rows that are copied only once. Plain arrays are checked as they are copied, since a pass of its own
+ * would take a fifth of a tall path's time.
+ */
+export function* readInputsOnce(value: unknown, name: string): Task<LassoData["X"]> {
+  const columns = Array.isArray(value) && Array.isArray(value[0]) ? value[0].length : 0;
+  const lists = value as number[][];
+  if (columns === 0 || lists.findIndex((row) => !Array.isArray(row) || row.length !== columns) >= 0) {
+    return yield* readInputs(value, name);
+  }
+  return { rows: lists.length, columns, lists, name };
 }
 
 /** `groups` are lists of column numbers that hold each column once. Without them, each column is a group. */

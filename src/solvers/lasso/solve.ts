@@ -15,7 +15,7 @@ import {
 import type { ProximalOptions } from "../proximal/types.js";
 import { fallingBetas } from "./path.js";
 import { type LassoStart, PreparedLasso } from "./prepared.js";
-import { readGrouping, readInputs } from "./read.js";
+import { readGrouping, readInputsOnce } from "./read.js";
 import type {
   GroupLassoPathOptions,
   GroupLassoPathProblem,
@@ -62,7 +62,7 @@ function solveAll(given: Given, betas: Float64Array | undefined, options: unknow
     }
   };
 
-  const X = setUp(readInputs(given.X, "X"));
+  const X = setUp(readInputsOnce(given.X, "X"));
   const targets = readSizedTargets(given.y, X.rows, given.loss);
   const sampleWeights = given.sampleWeights === undefined ? undefined : readSampleWeights(given.sampleWeights, X.rows);
   const grouping = readGrouping(given.groups, given.groupWeights, X.columns);

@@ -42,7 +42,7 @@ export interface Columns {
   write(column: number, firstRow: number, count: number, scales: Float64Array, out: Float64Array, at: number): void;
 }
 
-/** In an order of the caller's columns, this stands for the intercept's column of ones. */
+/** In an order of the caller's columns, this stands for the intercept's column of ones, which comes first. */
 export const ONES = -1;
 
 export function costOf(columns: Columns, list: ColumnList): number {

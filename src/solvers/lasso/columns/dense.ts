@@ -1,5 +1,5 @@
 import type { Task } from "../../../common/task.js";
-import type { Table } from "../../../tensor/arguments.js";
+import { readVector, type Table } from "../../../tensor/arguments.js";
 import { Op } from "../../../tensor/assembly/codes.js";
 import type { Workspace } from "../../../tensor/memory/arena.js";
 import { Block, indexOf } from "../../linalg/block.js";
@@ -9,6 +9,14 @@ import { type ColumnList, type Columns, ONES, type Residual } from "./columns.js
 const { max, min } = Math;
 
 export type Rows = Pick<Table, "rows" | "columns" | "copyRow">;
+
+/** Arrays of one length, whose entries may be anything. `name` is the argument's, for errors. */
+export interface UncheckedRows {
+  rows: number;
+  columns: number;
+  lists: readonly number[][];
+  name: string;
+}
 
 /** The rows that are turned into columns at a time: a few cache lines of each column. */
 const COPIED_ROWS = 32;
@@ -34,13 +42,16 @@ export class DenseColumns implements Columns {
   }
 
   /** The columns of `table` in the given order. */
-  static *of(table: Rows, order: Int32Array, workspace: Workspace): Task<DenseColumns> {
+  static *of(table: Rows | UncheckedRows, order: Int32Array, workspace: Workspace): Task<DenseColumns> {
     const columns = new DenseColumns(table.rows, order.length, workspace);
-    const tile = new Float64Array(COPIED_ROWS * table.columns);
+    const tile = new Float64Array("lists" in table ? 0 : min(COPIED_ROWS, table.rows) * table.columns);
     for (let first = 0; first < table.rows; first += COPIED_ROWS) {
-      columns.copyRows(table, order, first, min(COPIED_ROWS, table.rows - first), tile);
+      const count = min(COPIED_ROWS, table.rows - first);
+      if ("lists" in table) for (let i = first; i < first + count; i += 4) columns.copyFourLists(table, order, i);
+      else columns.copyRows(table, order, first, count, tile);
       yield;
     }
+    if (order[0] === ONES) columns.entries(0, 1).fill(1);
     return columns;
   }
 
@@ -48,10 +59,34 @@ export class DenseColumns implements Columns {
     const { matrix } = this.block.vectors;
     const width = table.columns;
     for (let i = 0; i < count; i++) table.copyRow(first + i, tile, i * width);
-    for (let j = 0; j < order.length; j++) {
+    for (let j = +(order[0] === ONES); j < order.length; j++) {
       const start = j * this.rows + first;
-      if (order[j] === ONES) matrix.fill(1, start, start + count);
-      else for (let to = start, from = order[j]; to < start + count; to++, from += width) matrix[to] = tile[from];
+      for (let to = start, from = order[j]; to < start + count; to++, from += width) matrix[to] = tile[from];
+    }
+  }
+
+  /** Checks and copies the rows from `first` on. Near the end, the last row is copied more than once. */
+  private copyFourLists({ lists, name }: UncheckedRows, order: Int32Array, first: number): void {
+    const { rows } = this;
+    const { matrix } = this.block.vectors;
+    const second = min(first + 1, rows - 1);
+    const third = min(first + 2, rows - 1);
+    const fourth = min(first + 3, rows - 1);
+    const [p, q, r, s] = [lists[first], lists[second], lists[third], lists[fourth]];
+    for (let j = +(order[0] === ONES), start = j * rows; j < order.length; j++, start += rows) {
+      const a = p[order[j]];
+      const b = q[order[j]];
+      const c = r[order[j]];
+      const d = s[order[j]];
+      const areNumbers =
+        typeof a === "number" && typeof b === "number" && typeof c === "number" && typeof d === "number";
+      if (!areNumbers || a - a + (b - b) + (c - c) + (d - d) !== 0) {
+        for (let i = first; i <= fourth; i++) readVector(lists[i], `${name}[${i}]`);
+      }
+      matrix[start + first] = a;
+      matrix[start + second] = b;
+      matrix[start + third] = c;
+      matrix[start + fourth] = d;
     }
   }
 

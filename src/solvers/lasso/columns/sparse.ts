@@ -9,6 +9,35 @@ const ENTRY_COST = 5;
 const COLUMN_COST = 40;
 /** A Gram matrix yields after this many of its rows. */
 const ROWS_PER_YIELD = 64;
+/** Up to this many new rows of a Gram matrix, a pass for each costs less than sorting the entries by rows. */
+const FEW_COLUMNS = 4;
+
+function dotColumn({ starts, indices, values }: Lines, column: number, vector: Float64Array): number {
+  let sum = 0;
+  for (let k = starts[column], end = starts[column + 1]; k < end; k++) sum += values[k] * vector[indices[k]];
+  return sum;
+}
+
+class SparseResidual implements Residual {
+  constructor(
+    private readonly lines: Lines,
+    private readonly vector: Float64Array,
+    private readonly weights: Float64Array,
+  ) {}
+
+  dot(column: number): number {
+    return dotColumn(this.lines, column, this.vector);
+  }
+
+  add(column: number, factor: number): void {
+    const { vector, weights } = this;
+    const { starts, indices, values } = this.lines;
+    for (let k = starts[column], end = starts[column + 1]; k < end; k++) {
+      const row = indices[k];
+      vector[row] += factor * weights[row] * values[k];
+    }
+  }
+}
 
 export class SparseColumns implements Columns {
   readonly rows: number;
@@ -74,7 +103,7 @@ export class SparseColumns implements Columns {
   }
 
   dots(list: ColumnList, vector: Float64Array, out: Float64Array): void {
-    for (let k = 0; k < list.length; k++) out[k] = this.dot(list[k], vector);
+    for (let k = 0; k < list.length; k++) out[k] = dotColumn(this.lines, list[k], vector);
   }
 
   combine(list: ColumnList, factors: ArrayLike<number>, out: Float64Array): void {
@@ -103,9 +132,16 @@ export class SparseColumns implements Columns {
   }
 
   *gram(list: ColumnList, first: number, weights: Float64Array, out: Float64Array, step: number): Task<void> {
-    const byRows = this.rowsOf(list);
+    const byRows = list.length - first > FEW_COLUMNS ? this.rowsOf(list) : undefined;
+    const column = new Float64Array(this.rows);
     for (let k = first; k < list.length; k++) {
-      this.writeGramRow(byRows, list[k], k, weights, out, step);
+      if (byRows) {
+        this.writeGramRow(byRows, list[k], k, weights, out, step);
+      } else {
+        this.write(list[k], 0, this.rows, weights, column, 0);
+        for (let l = 0; l <= k; l++) out[k * step + l] = dotColumn(this.lines, list[l], column);
+      }
+      for (let l = 0; l < k; l++) out[l * step + k] = out[k * step + l];
       if (k % ROWS_PER_YIELD === 0) yield;
     }
   }
@@ -147,21 +183,10 @@ export class SparseColumns implements Columns {
         out[start + places[e]] += factor * rowValues[e];
       }
     }
-    for (let l = 0; l < place; l++) out[l * step + place] = out[start + l];
   }
 
   residual(start: Float64Array, weights: Float64Array): Residual {
-    const { starts, indices, values } = this.lines;
-    const vector = start.slice();
-    return {
-      dot: (column) => this.dot(column, vector),
-      add(column, factor) {
-        for (let k = starts[column], end = starts[column + 1]; k < end; k++) {
-          const row = indices[k];
-          vector[row] += factor * weights[row] * values[k];
-        }
-      },
-    };
+    return new SparseResidual(this.lines, start.slice(), weights);
   }
 
   write(column: number, firstRow: number, count: number, scales: Float64Array, out: Float64Array, at: number): void {
@@ -170,12 +195,5 @@ export class SparseColumns implements Columns {
     for (let k = starts[column]; k < starts[column + 1] && indices[k] < firstRow + count; k++) {
       if (indices[k] >= firstRow) out[at + indices[k] - firstRow] = values[k] * scales[indices[k]];
     }
-  }
-
-  private dot(column: number, vector: Float64Array): number {
-    const { starts, indices, values } = this.lines;
-    let sum = 0;
-    for (let k = starts[column], end = starts[column + 1]; k < end; k++) sum += values[k] * vector[indices[k]];
-    return sum;
   }
 }

@@ -36,6 +36,8 @@ export class ActiveSet implements QuadraticModel {
   private readonly radii: Float64Array;
   /** By active column: the slope of the model with its penalty. */
   private readonly slopes: Float64Array;
+  /** Whether `slopes` are those that the last, cut step left. */
+  private hasSlopes = false;
 
   constructor(
     private readonly lasso: Lasso,
@@ -58,15 +60,14 @@ export class ActiveSet implements QuadraticModel {
     this.workspace.release();
   }
 
-  *minimize({ point, duals, gradient: known, beta, precision }: Step): Task<void> {
+  *minimize({ point, duals, beta, precision }: Step): Task<void> {
     const { lasso, set, radii, signs } = this;
     const { gram, gradient } = this.block.vectors;
     if (this.size < point.length)
       yield* lasso.columns.gram(set.columns, this.size, this.curvature, gram, this.capacity);
     this.size = point.length;
     this.stepCost = 0;
-    if (known) gradient.set(known);
-    else lasso.columns.dots(set.columns, duals, gradient);
+    lasso.columns.dots(set.columns, duals, gradient);
     for (let k = 0; k < point.length; k++) radii[k] = beta * lasso.blocks.factors[set.blocks[k]];
 
     for (let a = this.active.length - 1; a >= 0; a--) {
@@ -110,9 +111,6 @@ export class ActiveSet implements QuadraticModel {
     const { gradient } = this.block.vectors;
     return this.active.every((k) => radii[k] === 0 || abs(gradient[k] + signs[k] * radii[k]) <= precision * radii[k]);
   }
-
-  /** Whether `slopes` are those that the last, cut step left. */
-  private hasSlopes = false;
 
   /**
    * Moves towards the minimum with the active signs. If weights reach zero on the way, it stops there, drops them and

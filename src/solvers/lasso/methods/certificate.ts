@@ -25,8 +25,6 @@ const RIDGE = 1e-13;
 export class DualBound {
   /** The caller writes θ here. */
   readonly duals: Float64Array;
-  /** Xᵀθ for the members that the working set had. */
-  products = new Float64Array(0);
   /** θ is feasible from this β on. */
   leastBeta = Number.POSITIVE_INFINITY;
   private isBalanced = false;
@@ -49,14 +47,12 @@ export class DualBound {
 
   /** Makes `duals` as nearly feasible as it can, and scores the blocks. `predictions` are those that they belong to. */
   *examine(predictions: Float64Array, beta: number): Task<void> {
-    const { lasso, set, duals } = this;
+    const { set, duals } = this;
     this.loss.clampDuals(duals);
     this.size = set.sizeOf(duals);
     this.isBalanced = false;
     this.isBalanced = yield* this.balance(predictions);
-    if (this.products.length !== set.columns.length) this.products = new Float64Array(set.columns.length);
-    lasso.columns.dots(set.columns, duals, this.products);
-    this.leastBeta = set.follow(duals, this.products, WATCHED_SHARE * beta);
+    this.leastBeta = set.follow(duals, WATCHED_SHARE * beta);
   }
 
   /** Takes from the duals their part along the unpenalised columns. The curvature is the metric, which keeps f* finite. */

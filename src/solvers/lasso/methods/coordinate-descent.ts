@@ -69,18 +69,23 @@ export class CoordinateDescent implements QuadraticModel {
     // Anderson's method works on weights in units of their curvature.
     const roots = curvatures.slice(0, point.length).map(sqrt);
     const scaled = point.map((weight, k) => weight * roots[k]);
-    const moves = new Float64Array(point.length);
     const sweepCost = 2 * costOf(lasso.columns, set.columns);
     this.anderson?.clear();
     this.stepCost = 0;
     for (let sweep = 1; !this.sweep(step, residual) && sweep < MOST_SWEEPS; sweep++) {
-      for (let k = 0; k < point.length; k++) moves[k] = point[k] * roots[k] - scaled[k];
-      this.anderson?.advance(scaled, moves);
-      for (let k = 0; k < point.length; k++) if (roots[k] > 0) this.move(point, k, scaled[k] / roots[k], residual);
+      this.accelerate(point, roots, scaled, residual);
       this.stepCost += sweepCost;
       yield;
     }
     if (this.interceptStep > 0) point[0] -= this.interceptSlope * this.interceptStep;
+  }
+
+  /** Moves on from the result of a sweep, which began at `scaled`, to Anderson's mix of the recent ones. */
+  private accelerate(point: Float64Array, roots: Float64Array, scaled: Float64Array, residual: Residual): void {
+    const moves = this.scratch.subarray(0, point.length);
+    for (let k = 0; k < point.length; k++) moves[k] = point[k] * roots[k] - scaled[k];
+    this.anderson?.advance(scaled, moves);
+    for (let k = 0; k < point.length; k++) if (roots[k] > 0) this.move(point, k, scaled[k] / roots[k], residual);
   }
 
   private move(point: Float64Array, place: number, weight: number, residual: Residual): void {
@@ -102,11 +107,20 @@ export class CoordinateDescent implements QuadraticModel {
       const curvature = curvatures[first];
       if (curvature === 0) continue;
       const radius = beta * factors[blocks[m]];
+      if (end === first + 1) {
+        // The lasso's case, without loops, which would cost more than a short sparse column does.
+        const slope = residual.dot(columns[first]) - overlaps[first] * this.interceptSlope * interceptStep;
+        const pull = curvature * point[first] - slope;
+        const weight = abs(pull) > radius ? (pull > 0 ? pull - radius : pull + radius) / curvature : 0;
+        if (curvature * abs(weight - point[first]) > precision * (radius || abs(pull))) isOptimal = false;
+        this.move(point, first, weight, residual);
+        continue;
+      }
       for (let k = first; k < end; k++) {
         const slope = residual.dot(columns[k]) - overlaps[k] * this.interceptSlope * interceptStep;
         scratch[k] = curvature * point[k] - slope;
       }
-      const length = end - first === 1 ? abs(scratch[first]) : normAt(scratch, first, end - first);
+      const length = normAt(scratch, first, end - first);
       const shrink = length > radius ? (1 - radius / length) / curvature : 0;
       let moved = 0;
       for (let k = first; k < end; k++) {

@@ -6,8 +6,6 @@ export interface Step {
   point: Float64Array;
   /** θ, the loss's gradient at w. */
   duals: Float64Array;
-  /** Xᵀθ, if it is known. */
-  gradient: Float64Array | undefined;
   beta: number;
   /** Each block's condition of optimality is to hold to this share of its radius. */
   precision: number;

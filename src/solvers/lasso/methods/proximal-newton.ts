@@ -212,16 +212,13 @@ export class ProximalNewton {
     const model = renews || !this.model ? this.renewModel() : this.model;
     loss.gradient(basePredictions, gradient);
     this.isStale = true;
-    yield* model.minimize({ point, duals: gradient, gradient: undefined, beta, precision });
+    yield* model.minimize({ point, duals: gradient, beta, precision });
     this.isStale = false;
 
     trial.moveTo(point);
     const { duals } = this.bound;
-    const { curvature } = model;
     if (loss.isQuadratic) loss.gradient(trial.predictions, duals);
-    else
-      for (let i = 0; i < duals.length; i++)
-        duals[i] = gradient[i] + curvature[i] * (trial.predictions[i] - basePredictions[i]);
+    else this.writeModelGradient(model, duals);
 
     const highest = current.objective(beta) + this.bound.roundingOf(current.objective(beta), current.terms);
     let halvings = 0;
@@ -232,6 +229,13 @@ export class ProximalNewton {
     }
     [this.current, this.trial] = [trial, current];
     return halvings === 0;
+  }
+
+  /** θ + D·X·δ, for the step from the base to the trial. */
+  private writeModelGradient({ curvature }: QuadraticModel, out: Float64Array): void {
+    const { gradient, basePredictions } = this;
+    const { predictions } = this.trial;
+    for (let i = 0; i < out.length; i++) out[i] = gradient[i] + curvature[i] * (predictions[i] - basePredictions[i]);
   }
 
   private renewModel(): QuadraticModel {

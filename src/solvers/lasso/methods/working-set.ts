@@ -88,10 +88,10 @@ export class WorkingSet {
   }
 
   /**
-   * Moves on to new duals, given their products with the members' columns. Returns the largest score, less its rounding,
+   * Moves on to new duals. Returns the largest score, less its rounding,
    * or `level` if that is larger.
    */
-  follow(duals: Float64Array, products: Float64Array, level: number): number {
+  follow(duals: Float64Array, level: number): number {
     const { duals: last, inverseShares } = this;
     let overlap = 0;
     for (let i = 0; i < duals.length; i++) overlap += duals[i] * last[i] * inverseShares[i];
@@ -101,7 +101,8 @@ export class WorkingSet {
     last.set(duals);
     this.dualSize = this.sizeOf(duals);
     this.findNear(level, abs(ratio), drift);
-    this.setScores(this.blocks, this.blocks.length, products);
+    this.lasso.columns.dots(this.columns, duals, this.products);
+    this.setScores(this.blocks, this.blocks.length);
     let largest = level;
     const rounding = PRODUCT_ROUNDING * this.dualSize;
     for (const b of this.blocks)
@@ -122,13 +123,15 @@ export class WorkingSet {
       for (let j = offsets[b], end = offsets[b + 1]; j < end; j++) listedColumns[columns++] = j;
     }
     if (columns > 0) this.lasso.columns.dots(listedColumns.subarray(0, columns), this.duals, products);
-    this.setScores(listedBlocks, blocks, products);
+    this.setScores(listedBlocks, blocks);
     this.near = [];
     this.level = level;
     for (let k = 0; k < blocks; k++) if (scores[listedBlocks[k]] > level) this.near.push(listedBlocks[k]);
   }
 
-  private setScores(blocks: ArrayLike<number>, count: number, products: Float64Array): void {
+  /** From `products`, which holds those of the blocks' columns. */
+  private setScores(blocks: ArrayLike<number>, count: number): void {
+    const { products } = this;
     const { offsets, factors } = this.lasso.blocks;
     for (let k = 0, at = 0; k < count; k++) {
       const b = blocks[k];
