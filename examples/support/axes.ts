@@ -8,11 +8,14 @@ export interface Axis {
   /** Default: the data's range. */
   range?: Range;
   log?: boolean;
+  /** The words at a tick. Default: its number. */
+  format?(tick: number): string;
 }
 
 export interface Scale {
   range: Range;
   ticks: number[];
+  format(tick: number): string;
   /** From the data's units to pixels. */
   at(value: number): number;
 }
@@ -81,6 +84,7 @@ export function makeScale(axis: Axis, values: number[], pixels: Range, padding: 
   return {
     range,
     ticks: (axis.log ? logTicks : linearTicks)(range),
+    format: axis.format ?? formatTick,
     at: (value) => pixels[0] + ((warp(value) - low) / (high - low)) * (pixels[1] - pixels[0]),
   };
 }
@@ -102,7 +106,7 @@ export function xAxis({ left, top, width, height }: Frame, scale: Scale, label =
   const bottom = top + height;
   const ticks = scale.ticks.flatMap((tick) => [
     element("path", { d: `M${scale.at(tick).toFixed(1)} ${top}V${bottom}`, stroke: RULE }),
-    text(formatTick(tick), scale.at(tick), bottom + 17, "middle", { fill: MUTED }),
+    text(scale.format(tick), scale.at(tick), bottom + 17, "middle", { fill: MUTED }),
   ]);
   return [...ticks, text(label, left + width / 2, bottom + 37, "middle")];
 }
@@ -110,7 +114,7 @@ export function xAxis({ left, top, width, height }: Frame, scale: Scale, label =
 export function yAxis({ left, top, width, height }: Frame, scale: Scale, label = ""): string[] {
   const ticks = scale.ticks.flatMap((tick) => [
     element("path", { d: `M${left} ${scale.at(tick).toFixed(1)}h${width}`, stroke: RULE }),
-    text(formatTick(tick), left - 7, scale.at(tick) + 4, "end", { fill: MUTED }),
+    text(scale.format(tick), left - 7, scale.at(tick) + 4, "end", { fill: MUTED }),
   ]);
   return [...ticks, text(label, -top - height / 2, 20, "middle", { transform: "rotate(-90)" })];
 }

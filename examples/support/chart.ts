@@ -126,8 +126,8 @@ function drawPlot(plot: Plot, usual: Mark, width: number, height: number): Chart
   return assemble(frame, [...xAxis(frame, x, plot.x?.label), ...yAxis(frame, y, plot.y?.label)], [...field, ...marks]);
 }
 
-export function lineChart(plot: Plot): Chart {
-  return drawPlot(plot, "line", 440, 280);
+export function lineChart(plot: Plot, width = 440): Chart {
+  return drawPlot(plot, "line", width, 280);
 }
 
 export function scatterChart(plot: Plot): Chart {

@@ -4,17 +4,17 @@ import { type Info, parse } from "csv-parse/sync";
 
 export type DecimalMark = "." | ",";
 
-interface Line {
+export interface Line {
   record: string[];
   info: Info;
 }
 
-interface Cell {
+export interface Cell {
   text: string;
   place: string;
 }
 
-const DELIMITERS = [",", ";", "\t", "|"];
+export const DELIMITERS = [",", ";", "\t", "|"];
 const SUMMARY = /^(grand |sub-?)?(total|sum|average|mean)s?:?$/i;
 
 /** Thousands may be grouped by spaces, apostrophes, or the mark that is not the decimal one. */
@@ -23,30 +23,36 @@ const NUMBERS: Record<DecimalMark, RegExp> = {
   ",": /^[+-]?(?=,?\d)(\d*|[1-9]\d{0,2}([.'’\s]\d{3})+)(,\d*)?(e[+-]?\d+)?$/i,
 };
 
-function toNumber(text: string, mark: DecimalMark): number {
+export function toNumber(text: string, mark: DecimalMark): number {
   const signed = text.replace("−", "-");
   if (!NUMBERS[mark].test(signed)) return Number.NaN;
   return Number(signed.replace(mark === "." ? /[,'’\s]/g : /[.'’\s]/g, "").replace(",", "."));
 }
 
-function normalized(name: string): string {
+export function normalized(name: string): string {
   return name.trim().normalize().toLowerCase();
 }
 
+/** The lines that are not empty. */
+export function parseLines(bytes: Buffer, delimiter: string): Line[] {
+  const leniency = { relax_column_count: true, relax_quotes: true, skip_records_with_empty_values: true };
+  return parse(bytes, {
+    ...leniency,
+    bom: true,
+    info: true,
+    delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+  }) as never;
+}
+
 /** The lines from the header on, split at whichever delimiter shows a header with the most of `names`. */
-function splitLines(bytes: Buffer, names: string[]): { lines: Line[]; delimiter: string } {
-  const options = { bom: true, info: true, relax_column_count: true, skip_records_with_empty_values: true };
+export function splitLines(bytes: Buffer, names: string[]): { lines: Line[]; delimiter: string } {
   let best: { lines: Line[]; delimiter: string; missing: string[] } | undefined;
   let fault: unknown;
   for (const delimiter of DELIMITERS) {
     let lines: Line[];
     try {
-      lines = parse(bytes, {
-        ...options,
-        delimiter,
-        relax_quotes: true,
-        record_delimiter: ["\r\n", "\n", "\r"],
-      }) as never;
+      lines = parseLines(bytes, delimiter);
     } catch (error) {
       fault ??= error;
       continue;
@@ -64,7 +70,7 @@ function splitLines(bytes: Buffer, names: string[]): { lines: Line[]; delimiter:
 }
 
 /** The cells of the named columns, row by row. */
-function pickCells([header, ...lines]: Line[], names: string[]): Cell[][] {
+export function pickCells([header, ...lines]: Line[], names: string[]): Cell[][] {
   const titles = header.record.map(normalized);
   const columns = names.map((name) => titles.indexOf(normalized(name)));
   const twice = names.find((name, j) => titles.lastIndexOf(normalized(name)) !== columns[j]);
@@ -85,7 +91,7 @@ function pickCells([header, ...lines]: Line[], names: string[]): Cell[][] {
 }
 
 /** The one decimal mark that the cells allow. */
-function decimalMark(cells: Cell[], delimiter: string): DecimalMark {
+export function decimalMark(cells: Cell[], delimiter: string): DecimalMark {
   const onlyWith = (mark: DecimalMark, other: DecimalMark): Cell | undefined =>
     cells.find(({ text }) => Number.isFinite(toNumber(text, mark)) && Number.isNaN(toNumber(text, other)));
   const [point, comma] = [onlyWith(".", ","), onlyWith(",", ".")];
@@ -101,10 +107,23 @@ function decimalMark(cells: Cell[], delimiter: string): DecimalMark {
   throw new Error(`${doubt.place} is "${doubt.text}", which can be read in two ways; add --decimal . or --decimal ,`);
 }
 
-function endsWithTotals(table: number[][]): boolean {
+export function checkNoTotals(table: number[][]): void {
   const isTotal = (last: number, j: number): boolean =>
-    Math.abs(table.reduce((total, row) => total + row[j], -2 * last)) < 1e-3 * Math.abs(last);
-  return table.length > 2 && table[table.length - 1].every(isTotal);
+    Math.abs(table.reduce((total, row) => total + (row[j] || 0), -2 * last)) < 1e-3 * Math.abs(last);
+  if (table.length <= 2 || !table[table.length - 1].every(isTotal)) return;
+  throw new Error("the last line holds the totals of the others; expected data only, so delete it");
+}
+
+export function readNumber({ text, place }: Cell, mark: DecimalMark): number {
+  const value = toNumber(text, mark);
+  if (Number.isFinite(value)) return value;
+  throw new Error(`${place} is ${text === "" ? "empty" : `"${text}"`}; expected a number with no unit`);
+}
+
+/** The value of a `--decimal` option. */
+export function readDecimalOption(value: string | undefined): DecimalMark | undefined {
+  if (value === undefined || value === "." || value === ",") return value;
+  throw new Error(`--decimal is "${value}"; expected . or ,`);
 }
 
 /** The named columns of a file, one row a line. Other columns, empty lines and titles above the header are skipped. */
@@ -112,13 +131,7 @@ export function readColumns(path: string, names: string[], decimal?: DecimalMark
   const { lines, delimiter } = splitLines(readFileSync(path), names);
   const rows = pickCells(lines, names);
   const mark = decimal ?? decimalMark(rows.flat(), delimiter);
-  const table = rows.map((cells) =>
-    cells.map(({ text, place }) => {
-      const value = toNumber(text, mark);
-      if (Number.isFinite(value)) return value;
-      throw new Error(`${place} is ${text === "" ? "empty" : `"${text}"`}; expected a number with no unit`);
-    }),
-  );
-  if (!endsWithTotals(table)) return table;
-  throw new Error("the last line holds the totals of the others; expected data only, so delete it");
+  const table = rows.map((cells) => cells.map((cell) => readNumber(cell, mark)));
+  checkNoTotals(table);
+  return table;
 }

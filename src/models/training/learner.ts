@@ -51,7 +51,7 @@ function rateFor(optimizer: OptimizerName, size: number): number {
 
 /** Trains from `start` on some rows. */
 export function learn(
-  learner: Learner,
+  learner: Omit<Learner, "outputs">,
   run: Run,
   {
     start,

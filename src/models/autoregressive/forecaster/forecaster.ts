@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { badNumber } from "../../../common/errors.js";
 import { nonNegativeNumber, numberWhere, positiveNumber, wholeNumber } from "../../../common/options.js";
 import { runTask, type Task } from "../../../common/task.js";
+import { DEFAULT_TOLERANCE } from "../../../solvers/proximal/problem.js";
 import { openSequences, type Table, vectorEntries } from "../../../tensor/arguments.js";
 import { storedReport } from "../../convex-relu/fit.js";
 import { rSquared } from "../../data/scores.js";
@@ -139,12 +140,17 @@ function* score(state: State, all: readonly Series[]): Task<number> {
 }
 
 export function forecasterFamily(options: Settings): Family<State> {
-  const { window, gates } = options;
+  const { window, gates, tolerance = DEFAULT_TOLERANCE } = options;
   const lags = window === undefined ? undefined : [...new Layout(window).nearestLags];
   if (lags && lags.length > MAX_LAGS) {
     throw new RangeError(`options.window has ${lags.length} lags; expected at most ${MAX_LAGS} for a forecaster`);
   }
-  const settings = { ...options, lags, hidden: options.hidden ?? (gates === undefined ? undefined : [gates]) };
+  const settings = {
+    ...options,
+    lags,
+    tolerance,
+    hidden: options.hidden ?? (gates === undefined ? undefined : [gates]),
+  };
   return {
     stateSchema,
     open,

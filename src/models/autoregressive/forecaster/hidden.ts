@@ -5,10 +5,11 @@ import { mean } from "../../../autodiff/reductions.js";
 import { Random } from "../../../common/random.js";
 import type { Task } from "../../../common/task.js";
 import { Tensor } from "../../../tensor/tensor.js";
+import { range } from "../../data/rows.js";
 import type { FitProgress } from "../../model.js";
 import { alike, type Blueprint, drawWeights, reading } from "../../training/blueprint.js";
-import { REFERENCE_SIZE } from "../../training/defaults.js";
-import { mapValues, type TrainingOptions, train, type Weights, warmUpThenDecay } from "../../training/loop.js";
+import { learn } from "../../training/learner.js";
+import type { TrainingOptions, Weights } from "../../training/loop.js";
 import { type Cases, countHeads } from "./cases.js";
 import { DEFAULTS } from "./defaults.js";
 
@@ -68,26 +69,20 @@ export function* trainHidden(
     return numbers[random.integer(numbers.length)];
   };
   const blueprint = hiddenBlueprint(cases.features.columns, hidden);
-  const initial = previous ?? (yield* drawWeights(blueprint, random));
-  const parameters = mapValues(blueprint, ({ size }, name) => ({
-    initial: initial[name],
-    rate: size / REFERENCE_SIZE,
-    decay: DEFAULTS.weightDecay,
-  }));
-  const huber = DEFAULTS.networkHuber;
-  return yield* train({
-    parameters,
-    rows: cases.origins.length,
-    epochs: ceil(share * (options.epochs ?? DEFAULTS.epochs)),
-    batchSize: options.batchSize ?? DEFAULTS.batchSize,
+  const batchSize = options.batchSize ?? DEFAULTS.batchSize;
+  const run = {
+    steps: ceil(share * (options.epochs ?? DEFAULTS.epochs)) * ceil(cases.origins.length / batchSize),
+    batchSize,
     optimizer: options.optimizer ?? "adam",
     learningRate: share * (options.learningRate ?? DEFAULTS.learningRate),
-    schedule: warmUpThenDecay,
-    random,
-    loss(weights, batch) {
-      const { X, targets, importance } = cases.batch(batch.map(draw));
-      const errors = sub(applyHidden(weights, X).output, new Tensor(targets, [batch.length, 1]));
-      return mean(mul(new Tensor(importance, [batch.length, 1]), sqrt(add(square(errors), huber ** 2))));
-    },
-  });
+    lambda: DEFAULTS.weightDecay,
+  };
+  const loss = (weights: Weights, batch: Int32Array): Tensor => {
+    const { X, targets, importance } = cases.batch(batch.map(draw));
+    const errors = sub(applyHidden(weights, X).output, new Tensor(targets, [batch.length, 1]));
+    const losses = sqrt(add(square(errors), DEFAULTS.networkHuber ** 2));
+    return mean(mul(new Tensor(importance, [batch.length, 1]), losses));
+  };
+  const start = previous ?? (yield* drawWeights(blueprint, random));
+  return yield* learn({ blueprint, loss }, run, { start, rows: range(0, cases.origins.length), random });
 }
