@@ -323,18 +323,28 @@ export class LiveLp {
     return { codes: new Int8Array(this.problem.basis), rowIds: this.rowIds };
   }
 
-  /** Rows that came after `saved` start in the basis, and such columns outside it. */
-  restoreBasis({ codes, rowIds }: SavedBasis): void {
-    this.reshape();
+  /** A saved basis by present variable. Rows that came after it are in the basis, and such columns outside it. */
+  codesOf({ codes, rowIds }: SavedBasis): Int8Array {
     const { columns, rows } = this;
-    const { basis } = this.problem;
+    const present = new Int8Array(columns + rows).fill(BASIC);
     const savedColumns = codes.length - rowIds.length;
-    for (let j = 0; j < columns; j++) basis[j] = j < savedColumns ? codes[j] : FREE;
+    for (let j = 0; j < columns; j++) present[j] = j < savedColumns ? codes[j] : FREE;
     for (let i = 0, k = 0; i < rows; i++) {
       while (k < rowIds.length && rowIds[k] < this.rowIds[i]) k++;
-      basis[columns + i] = k < rowIds.length && rowIds[k] === this.rowIds[i] ? codes[savedColumns + k] : BASIC;
+      if (k < rowIds.length && rowIds[k] === this.rowIds[i]) present[columns + i] = codes[savedColumns + k];
     }
+    return present;
+  }
+
+  /** Starts the next solve from a basis near `codes`, which has one for each column and then each row. */
+  setBasis(codes: Int8Array): void {
+    this.reshape();
+    this.problem.basis.set(codes);
     this.changes |= NEW_BASIS;
+  }
+
+  restoreBasis(saved: SavedBasis): void {
+    this.setBasis(saved.rowIds === this.rowIds && !this.isReshaped ? saved.codes : this.codesOf(saved));
   }
 
   /** The answer that `solveLp` would prove on the caller's numbers, from the present basis. */

@@ -3,7 +3,7 @@ import { mapProgress, type Task } from "../../common/task.js";
 import type { StandardForm, Status } from "../lp/problem/standard-form.js";
 import { Goal, type GoalOptions } from "./model/goal.js";
 import { modelOf } from "./model/model.js";
-import { type Ending, search } from "./search/search.js";
+import { type Ending, Search } from "./search/search.js";
 
 export type { LazyConstraints } from "./model/goal.js";
 
@@ -39,7 +39,7 @@ function* supervise(goal: Goal, start: Float64Array | undefined): Task<Ending | 
   const { lower, upper } = goal.model.form;
   if (lower.some((bound, j) => bound > upper[j])) return "finished";
   if (start !== undefined) goal.offer(start.slice());
-  const task = search(goal.model, goal, (x) => x);
+  const task = new Search(goal).run({ model: goal.model, basis: undefined });
   const began = performance.now();
   let reported = INFINITY;
   try {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { Budget } from "../../common/budget.js";
 import { solverOptionEntries } from "../../common/limits.js";
-import { positiveNumber, readOptions } from "../../common/options.js";
+import { positiveNumber, readOptions, signalOption } from "../../common/options.js";
 import { mapProgress, runTask, runTaskAsync, type Task } from "../../common/task.js";
 import { readVector } from "../../tensor/arguments.js";
 import { readProgram } from "../lp/problem/read-program.js";
@@ -54,7 +54,6 @@ export function solveMip(problem: LinearProgram, options?: MipOptions): MipResul
 
 /** As `solveMip`, and with the same answer, while the event loop stays alive. */
 export async function solveMipAsync(problem: LinearProgram, options?: AsyncMipOptions): Promise<MipResult> {
-  const signal = v.optional(v.instance(AbortSignal, "an AbortSignal"));
-  const settings = readOptions(v.strictObject({ ...optionEntries(), signal }), options);
+  const settings = readOptions(v.strictObject({ ...optionEntries(), signal: signalOption() }), options);
   return runTaskAsync(taskOf(problem, settings), settings.onProgress, settings.signal);
 }

@@ -23,7 +23,12 @@ function cutsOf(program) {
   const cuts: { indices: number[]; values: number[]; upper: number }[] = [];
   let rounds: CutRounds | undefined;
   while (runTask(relaxation.solve()) === "optimal") {
-    rounds ??= new CutRounds(relaxation, new Implications(relaxation.domain, Infinity), true, relaxation.lp.objective);
+    rounds ??= new CutRounds(
+      relaxation,
+      new Implications(relaxation.domain, Infinity),
+      { rounds: 50, patience: 3, allowsDense: true },
+      relaxation.lp.objective,
+    );
     if (!runTask(rounds.addCuts())) break;
     const { starts, indices, values, upper, count } = relaxation.lp.matrix;
     for (let i = count - addRow.mock.calls.length; i < count; i++) {

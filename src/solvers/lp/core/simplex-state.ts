@@ -140,19 +140,20 @@ export class SimplexState {
 
   /** Follows a change of `lower` and `upper`. The basic values are out of date afterwards. */
   applyBounds(): void {
-    const { variables, positions, moves, values, lower, upper, basicLower, basicUpper } = this;
-    for (let j = 0; j < variables; j++) {
-      const position = positions[j];
-      const wasActive = moves[j] !== 0;
-      if (position < 0) {
-        this.rest(j, moves[j]);
-        if (wasActive !== (moves[j] !== 0)) this.setActive(j, !wasActive);
-      } else {
-        moves[j] = 0;
-        values[j] = 0;
-        basicLower[position] = lower[j];
-        basicUpper[position] = upper[j];
-      }
+    for (let j = 0; j < this.variables; j++) this.applyBoundsOf(j);
+  }
+
+  applyBoundsOf(variable: int): void {
+    const position = this.positions[variable];
+    if (position < 0) {
+      const wasActive = this.moves[variable] !== 0;
+      this.rest(variable, this.moves[variable]);
+      if (wasActive !== (this.moves[variable] !== 0)) this.setActive(variable, !wasActive);
+    } else {
+      this.moves[variable] = 0;
+      this.values[variable] = 0;
+      this.basicLower[position] = this.lower[variable];
+      this.basicUpper[position] = this.upper[variable];
     }
   }
 

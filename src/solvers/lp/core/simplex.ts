@@ -32,8 +32,8 @@ export class Simplex {
   private readonly primal: PrimalSimplex;
   protected readonly pivotCount: PivotCount;
   /** The problem's bounds, widened where a violation has turned out to be rounding. */
-  private readonly lower: Float64Array;
-  private readonly upper: Float64Array;
+  protected readonly lower: Float64Array;
+  protected readonly upper: Float64Array;
   /** Whether the problem's `ray` holds an improving direction, so that any feasible point proves it unbounded. */
   protected hasDirection: boolean = false;
 

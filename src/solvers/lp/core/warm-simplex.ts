@@ -37,9 +37,10 @@ export class WarmSimplex extends Simplex {
     const edgeWeights = dual.candidates.weights;
     this.hasCheckpoint = this.hasDirection = false;
     this.pivotCount.restart(pivotLimit);
-    if ((changes & NEW_BASIS) !== 0) state.loadBasis(this.problem.basis);
-    this.takeBounds();
-    if ((changes & NEW_BASIS) !== 0) {
+    if ((changes & NEW_BASIS) === 0) this.takeChangedBounds();
+    else {
+      state.loadBasis(this.problem.basis);
+      this.takeBounds();
       state.refactor();
       dual.reset();
       for (let p = 0; p < state.rows; p++) if (weights[state.basic[p]] > 0) edgeWeights[p] = weights[state.basic[p]];
@@ -54,6 +55,18 @@ export class WarmSimplex extends Simplex {
     for (let p = 0; p < state.rows; p++) weights[state.basic[p]] = edgeWeights[p];
     if (status !== CUTOFF) this.writeSolution(status);
     return status;
+  }
+
+  private takeChangedBounds(): void {
+    const { state } = this;
+    const { lower, upper } = this.problem;
+    const { lower: oldLower, upper: oldUpper } = state;
+    for (let j = 0; j < state.variables; j++) {
+      if (lower[j] === oldLower[j] && upper[j] === oldUpper[j]) continue;
+      this.lower[j] = oldLower[j] = lower[j];
+      this.upper[j] = oldUpper[j] = upper[j];
+      state.applyBoundsOf(j);
+    }
   }
 
   /** One run of the dual method settles nearly every warm solve. What it leaves goes the long way. */

@@ -6,7 +6,6 @@ import type { EquationCuts } from "./equation-cuts.js";
 
 const { abs, floor, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
-const ROWLEN = 1;
 const LONGEST_PATH = 6;
 /** Short rows are preferred, by lengths that are stretched at random by up to this, so that rounds try other paths. */
 const PATH_NOISE = 2;
@@ -17,6 +16,8 @@ const WEIGHT_RANGE = 1e6;
 /** A column nearer than this to a whole number gives a weak and inexact Gomory cut. */
 const LEAST_FRACTION = 0.01;
 const MOST_TABLEAU_ROWS = 200;
+/** The tableau is left alone after this many rows in a row whose cuts are too dense or too weak. */
+const MOST_FAILURES = 25;
 const WORK_PER_YIELD = 300_000;
 
 /** Adds to the sum a row that eliminates the continuous column furthest from its bounds. Returns whether it could. */
@@ -63,7 +64,7 @@ export function* separatePaths(relaxation: Relaxation, cuts: EquationCuts, rando
     const path = [row];
     cuts.equation.clear();
     cuts.addRow(row, 1);
-    cuts.pool.allowLength(ROWLEN * (rows.starts[row + 1] - rows.starts[row]));
+    cuts.pool.allowLength(rows.starts[row + 1] - rows.starts[row]);
     for (let isFound = false; !isFound; ) {
       if (path.length > 1 || rows.upper[row] < INFINITY) isFound = cuts.separate(1, true);
       if (path.length > 1 || rows.lower[row] > -INFINITY) isFound = cuts.separate(-1, true) || isFound;
@@ -81,8 +82,9 @@ export function* separateTableau({ lp, fractional }: Relaxation, cuts: EquationC
   const fraction = (j: number) => min(lp.x[j] - floor(lp.x[j]), floor(lp.x[j]) + 1 - lp.x[j]);
   const chosen = fractional.filter((j) => fraction(j) > LEAST_FRACTION).sort((a, b) => fraction(b) - fraction(a));
   const end = cuts.work + work;
+  let failures = 0;
   for (const column of chosen.slice(0, MOST_TABLEAU_ROWS)) {
-    if (cuts.work > end) return;
+    if (cuts.work > end || ++failures > MOST_FAILURES) return;
     lp.tableauRow(column, multipliers);
     let largest = 0;
     for (let i = 0; i < multipliers.length; i++) largest = max(largest, abs(multipliers[i]));
@@ -91,8 +93,7 @@ export function* separateTableau({ lp, fractional }: Relaxation, cuts: EquationC
     for (let i = 0; i < multipliers.length; i++) {
       if (abs(multipliers[i]) > 1e-11 * largest) cuts.addRow(i, multipliers[i]);
     }
-    cuts.separate(1, false);
-    cuts.separate(-1, false);
+    for (const sign of [1, -1]) if (cuts.separate(sign, false)) failures = 0;
     yield;
   }
 }

@@ -27,13 +27,16 @@ export class CutPool {
   private ages: number[] = [];
 
   /** The most entries that a cut may have. */
-  private longest = 0;
+  longest = 0;
 
-  constructor(private readonly relaxation: Relaxation) {}
+  constructor(
+    private readonly relaxation: Relaxation,
+    private readonly allowsDense: boolean,
+  ) {}
 
   /** Lets the next cuts be as long as a row of `length` entries that they come from. */
   allowLength(length: number): void {
-    this.longest = max(length, LONGEST_CUT + LONGEST_SHARE * this.relaxation.lp.columns);
+    this.longest = this.allowsDense ? INFINITY : max(length, LONGEST_CUT + LONGEST_SHARE * this.relaxation.lp.columns);
   }
 
   /** Tidies sum·x ≤ limit in place, and keeps it if it is safe, short and violated. `limit` may be off by `error`. */
@@ -54,13 +57,13 @@ export class CutPool {
       if (size > SMALL_ENTRY * largest && domain.range(j) > 0) {
         greatest -= size * bounds[low ^ 1];
         terms += size * abs(bounds[low ^ 1]);
-        length++;
+        if (++length > this.longest) return false;
         continue;
       }
       if (size > CANCELLED * largest || bounds[low] > -1 / SMALL_ENTRY) side -= size * bounds[low];
       values[j] = 0;
     }
-    if (!(side < INFINITY && length <= this.longest)) return false;
+    if (!(side < INFINITY)) return false;
     // An integer's entry need be no larger than the most by which the cut can be broken.
     const excess = greatest - side + ROUNDING * terms;
     if (!(excess > SMALL_ENTRY * largest)) return false;

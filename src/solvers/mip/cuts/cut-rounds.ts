@@ -9,11 +9,8 @@ import { ImplicationCuts } from "./implication-cuts.js";
 import { VariableBounds } from "./variable-bounds.js";
 
 const SEED = 1;
-const MOST_ROUNDS = 50;
-const MOST_ROUNDS_OF_A_PART = 5;
 const MOST_LAZY_ROUNDS = 100;
-/** The rounds end when the last STALL_ROUNDS have together made less than STALL_SHARE of all their progress. */
-const STALL_ROUNDS = 3;
+/** The rounds end when the last few have together made less than this share of all their progress. */
 const STALL_SHARE = 0.02;
 /** They go on all the same if they have closed this share of the gap that is left. */
 const GAP_SHARE = 0.2;
@@ -23,8 +20,17 @@ const WORK_ALLOWANCE = 100_000;
 /** A round may add as many entries as this share of the model's, plus ENTRY_ALLOWANCE. */
 const ENTRY_SHARE = 0.5;
 const ENTRY_ALLOWANCE = 1000;
+/** A round of dense cuts may add this many times as many. */
+const DENSE_ENTRIES = 4;
 /** A cut leaves the relaxation after being slack in more rounds in a row than this. */
 const SLACK_ROUNDS = 1;
+
+export interface CutPlan {
+  rounds: number;
+  /** The number of rounds whose progress is judged together. */
+  patience: number;
+  allowsDense: boolean;
+}
 
 /** The rounds of cuts at the root. */
 export class CutRounds {
@@ -38,24 +44,25 @@ export class CutRounds {
   constructor(
     private readonly relaxation: Relaxation,
     private readonly implications: Implications,
-    private readonly isThorough: boolean,
+    private readonly plan: CutPlan,
     /** The optimum before any cut, in the first of the runs that have led to this one. */
     private readonly firstObjective: number,
   ) {
-    this.pool = new CutPool(relaxation);
+    this.pool = new CutPool(relaxation, plan.allowsDense);
     this.variableBounds = new VariableBounds(relaxation, implications);
   }
 
   private hasStalled(): boolean {
     const { objectives } = this;
+    const { patience } = this.plan;
     const last = objectives.length - 1;
-    if (last < STALL_ROUNDS) return false;
+    if (last < patience) return false;
     const latest = objectives[last];
     const enough = Math.min(
       STALL_SHARE * (latest - this.firstObjective),
       GAP_SHARE * (this.relaxation.cutoff - latest),
     );
-    return latest - objectives[last - STALL_ROUNDS] <= enough + 1e-9 * Math.abs(latest);
+    return latest - objectives[last - patience] <= enough + 1e-9 * Math.abs(latest);
   }
 
   /** Adds cuts that the relaxation's last optimum breaks. Returns false if it is time to branch instead. */
@@ -68,8 +75,7 @@ export class CutRounds {
       if (hasCuts) relaxation.ageCuts(4 * SLACK_ROUNDS);
       return hasCuts && ++this.lazyRounds <= MOST_LAZY_ROUNDS && !this.hasStalled();
     }
-    const mostRounds = this.isThorough ? MOST_ROUNDS : MOST_ROUNDS_OF_A_PART;
-    if (fractional.length === 0 || this.objectives.length > mostRounds || this.hasStalled()) return false;
+    if (fractional.length === 0 || this.objectives.length > this.plan.rounds || this.hasStalled()) return false;
     const entries = model.rows.starts[model.rows.count];
     const work = WORK_ALLOWANCE + WORK_PER_ENTRY * entries;
     const fixings = domain.trail.length;
@@ -84,6 +90,9 @@ export class CutRounds {
     yield* separateTableau(relaxation, cuts, work);
     yield* separatePaths(relaxation, cuts, this.random, work);
     relaxation.ageCuts(SLACK_ROUNDS);
-    return pool.select(ENTRY_ALLOWANCE + ENTRY_SHARE * entries) > 0 || domain.trail.length > fixings;
+    return (
+      pool.select((this.plan.allowsDense ? DENSE_ENTRIES : 1) * (ENTRY_ALLOWANCE + ENTRY_SHARE * entries)) > 0 ||
+      domain.trail.length > fixings
+    );
   }
 }

@@ -11,6 +11,8 @@ const { abs, ceil, floor, max, min } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
 /** An entry this small beside the largest is what is left of a cancellation. */
 const CANCELLED = 1e-13;
+/** Cancellation seldom shortens a cut by more than this factor, so one that grows beyond that is given up. */
+const SHRINKAGE = 4;
 /** Two bounds whose distances differ by less are equally near. */
 const TIE = 1e-7;
 
@@ -139,6 +141,7 @@ export class EquationCuts {
     sum.clear();
     for (let k = 0; k < count; k++) {
       if (cut[k] === 0) continue;
+      if (sum.count > SHRINKAGE * this.pool.longest) return false;
       const side = sides[k];
       const variable = side >> 1;
       const entry = side & 1 ? -cut[k] : cut[k];

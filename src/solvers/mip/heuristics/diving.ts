@@ -2,7 +2,11 @@ import type { Task } from "../../../common/task.js";
 import type { Pseudocosts } from "../model/pseudocosts.js";
 import type { Relaxation } from "../model/relaxation.js";
 
-const { floor, min } = Math;
+const { floor } = Math;
+/** Each step of a dive rounds this share of the fractional columns, and one more. */
+const ROUNDED_SHARE = 0.05;
+/** A solve costs about this many pivots before its first. */
+const SOLVE_PIVOTS = 4;
 
 /** How much a dive would dislike moving the side (see `Domain`) of a fractional column up by `distance`. */
 type DivingRule = (side: number, distance: number, relaxation: Relaxation, pseudocosts: Pseudocosts) => number;
@@ -32,34 +36,56 @@ export const DIVING_RULES: DivingRule[] = [
   (side, distance, relaxation) => relaxation.locks(side) + distance,
 ];
 
-/** Rounds one column after another and solves again, with one step back after a dead end, for about `pivots` pivots. */
-export function* dive(relaxation: Relaxation, pseudocosts: Pseudocosts, rule: DivingRule, pivots: number): Task<void> {
+/** The roundings of the fractional columns, each the way that `rule` prefers, and the most liked first. */
+function roundings(relaxation: Relaxation, pseudocosts: Pseudocosts, rule: DivingRule) {
+  const { x } = relaxation.lp;
+  const ranked = relaxation.fractional.map((j) => {
+    const below = floor(x[j]);
+    const up = rule(2 * j, below + 1 - x[j], relaxation, pseudocosts);
+    const down = rule(2 * j + 1, x[j] - below, relaxation, pseudocosts);
+    return down < up
+      ? { side: 2 * j + 1, bound: -below, dislike: down }
+      : { side: 2 * j, bound: below + 1, dislike: up };
+  });
+  return ranked.sort((a, b) => a.dislike - b.dislike);
+}
+
+/**
+ * Rounds some columns and solves again, until the point is whole or `effort` is spent, which is counted in pivots.
+ * After a dead end it takes one step back and rounds fewer, or the other way. Returns the effort that it has spent.
+ */
+export function* dive(
+  relaxation: Relaxation,
+  pseudocosts: Pseudocosts,
+  rule: DivingRule,
+  effort: number,
+): Task<number> {
   const { lp, domain } = relaxation;
   const start = domain.trail.length;
-  const end = lp.pivots + pivots;
-  for (let steps = 0; lp.pivots + steps < end; steps++) {
+  const { pivots } = lp;
+  let solves = 0;
+  const spent = () => lp.pivots - pivots + SOLVE_PIVOTS * solves;
+  let share = ROUNDED_SHARE;
+  for (let isAlive = true; isAlive && spent() < effort; ) {
     if (relaxation.fractional.length === 0) {
       relaxation.offer(lp.x);
       break;
     }
-    let side = -1;
-    let least = Number.POSITIVE_INFINITY;
-    for (const j of relaxation.fractional) {
-      const fraction = lp.x[j] - floor(lp.x[j]);
-      const up = rule(2 * j, 1 - fraction, relaxation, pseudocosts);
-      const down = rule(2 * j + 1, fraction, relaxation, pseudocosts);
-      if (min(up, down) >= least) continue;
-      least = min(up, down);
-      side = 2 * j + +(down < up);
-    }
-    if (side < 0) break;
-    const below = floor(side & 1 ? -lp.x[side >> 1] : lp.x[side >> 1]);
+    const moves = roundings(relaxation, pseudocosts, rule).slice(0, 1 + share * relaxation.fractional.length);
+    const [{ side, bound }] = moves;
+    const attempts = [moves, ...(moves.length > 1 ? [[moves[0]]] : []), [{ side: side ^ 1, bound: 1 - bound }]];
     const mark = domain.trail.length;
-    domain.raise(side, below + 1);
-    if ((yield* relaxation.solve()) === "optimal") continue;
-    domain.undo(mark);
-    domain.raise(side ^ 1, -below);
-    if ((yield* relaxation.solve()) !== "optimal") break;
+    for (const [first, ...others] of attempts) {
+      domain.undo(mark);
+      isAlive = domain.tryRaise(first.side, first.bound);
+      if (!isAlive) continue;
+      for (const move of others) domain.tryRaise(move.side, move.bound);
+      solves++;
+      isAlive = (yield* relaxation.solve()) === "optimal";
+      if (isAlive) break;
+      share /= 2;
+    }
   }
   domain.undo(start);
+  return spent();
 }

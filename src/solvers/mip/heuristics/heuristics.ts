@@ -1,6 +1,5 @@
 import type { Task } from "../../../common/task.js";
-import type { MipModel } from "../model/model.js";
-import { FEASIBILITY } from "../model/model.js";
+import { FEASIBILITY, INTEGRALITY, type MipModel } from "../model/model.js";
 import type { Pseudocosts } from "../model/pseudocosts.js";
 import type { Relaxation } from "../model/relaxation.js";
 import { DIVING_RULES, dive } from "./diving.js";
@@ -10,15 +9,21 @@ const { ceil, floor, max, abs, round } = Math;
 const DIVE_SHARE = 0.05;
 /** While there is no point at all, their share is this many times as large. */
 const URGENCY = 6;
+/** The fewest nodes between two dives. */
 const DIVE_PERIOD = 10;
 /** A neighbourhood is searched only if it fixes this share of the integers. */
 const FIXED_SHARE = 0.5;
 /** Searches of neighbourhoods may take this share of all pivots, and more for each that has found a point. */
 const NEIGHBOURHOOD_SHARE = 0.1;
-const FIRST_NEIGHBOURHOOD_NODE = 50;
+/** The fewest nodes between two of them. */
+const NEIGHBOURHOOD_PERIOD = 50;
+/** Presolve and cuts for a neighbourhood cost about as much as this many pivots. */
+const SETUP_PIVOTS = 200;
+/** A heuristic that is worth starting gets at least this many pivots. */
+const LEAST_EFFORT = 1000;
 
 /** Searches a part of the relaxation's model for about `pivots` pivots. */
-export type SearchPart = (part: MipModel, pivots: number) => Task<void>;
+export type SearchPart = (part: MipModel, pivots: number) => Task<unknown>;
 
 /** Finds feasible points near those of the relaxation, and decides when that is worth the time. */
 export class Heuristics {
@@ -28,7 +33,7 @@ export class Heuristics {
   private neighbourhoods = 0;
   private neighbourhoodPivots = 0;
   private neighbourhoodSuccesses = 0;
-  private nextNeighbourhoodNode = FIRST_NEIGHBOURHOOD_NODE;
+  private nextNeighbourhoodNode = NEIGHBOURHOOD_PERIOD;
   private readonly point: Float64Array;
 
   constructor(
@@ -56,26 +61,26 @@ export class Heuristics {
   /** Dives from the last optimum by the next rule, and leaves the linear program somewhere else. */
   *dive(pivots: number): Task<void> {
     const { relaxation } = this;
-    const { lp, goal } = relaxation;
-    const before = lp.pivots;
+    const { goal } = relaxation;
     const { value } = goal.incumbent;
-    yield* dive(relaxation, this.pseudocosts, DIVING_RULES[this.dives++ % DIVING_RULES.length], pivots);
-    this.divePivots += lp.pivots - before + 1;
+    const rule = DIVING_RULES[this.dives++ % DIVING_RULES.length];
+    this.divePivots += yield* dive(relaxation, this.pseudocosts, rule, pivots);
     if (goal.incumbent.value < value) this.diveSuccesses++;
   }
 
   /**
-   * Searches the points that agree with `x` where it agrees with the incumbent (RINS: Danna, Rothberg and Le Pape, 2005),
-   * or else the roundings of `x` (RENS: Berthold, 2014).
+   * Searches the points that agree with the last optimum where it agrees with the incumbent (RINS: Danna, Rothberg and Le Pape, 2005),
+   * or else its roundings (RENS: Berthold, 2014).
    */
-  *searchNeighbourhood(x: Float64Array, usesIncumbent: boolean, pivots: number): Task<void> {
+  *searchNeighbourhood(usesIncumbent: boolean, pivots: number): Task<void> {
     const { relaxation, searchPart } = this;
+    const { x } = relaxation.lp;
     const { domain, model, goal } = relaxation;
     if (searchPart === undefined) return;
     const mark = domain.trail.length;
     for (const j of model.integers) {
-      const isWhole = abs(x[j] - round(x[j])) < 1e-6;
-      if (usesIncumbent && abs(x[j] - relaxation.incumbentValue(j)) > 1e-6) continue;
+      const isWhole = abs(x[j] - round(x[j])) <= INTEGRALITY;
+      if (usesIncumbent && abs(x[j] - relaxation.incumbentValue(j)) > INTEGRALITY) continue;
       const low = isWhole ? round(x[j]) : floor(x[j]);
       const high = isWhole ? low : low + 1;
       if (low <= domain.upper(j)) domain.raise(2 * j, low);
@@ -90,8 +95,7 @@ export class Heuristics {
     const { value } = goal.incumbent;
     yield* searchPart(part, pivots);
     this.neighbourhoods++;
-    // Setting a search up costs about as much as a pivot for every few rows.
-    this.neighbourhoodPivots += budget.iterations - before + 200;
+    this.neighbourhoodPivots += budget.iterations - before + SETUP_PIVOTS;
     if (goal.incumbent.value < value) this.neighbourhoodSuccesses++;
   }
 
@@ -102,13 +106,13 @@ export class Heuristics {
     if (nodes >= this.nextNeighbourhoodNode) {
       const share = (NEIGHBOURHOOD_SHARE * (1 + 3 * this.neighbourhoodSuccesses)) / (1 + this.neighbourhoods / 4);
       if (this.neighbourhoodPivots < share * lp.pivots) {
-        this.nextNeighbourhoodNode = nodes + FIRST_NEIGHBOURHOOD_NODE;
-        yield* this.searchNeighbourhood(lp.x, hasPoint, max(1000, NEIGHBOURHOOD_SHARE * lp.pivots));
+        this.nextNeighbourhoodNode = nodes + NEIGHBOURHOOD_PERIOD;
+        yield* this.searchNeighbourhood(hasPoint, max(LEAST_EFFORT, NEIGHBOURHOOD_SHARE * lp.pivots));
       }
     }
     const share = DIVE_SHARE * (hasPoint ? 1 + (10 * this.diveSuccesses) / (this.dives + 1) : URGENCY);
     if (nodes % DIVE_PERIOD !== 0 || this.divePivots > share * lp.pivots) return false;
-    yield* this.dive(max(1000, share * lp.pivots));
+    yield* this.dive(max(LEAST_EFFORT, share * lp.pivots));
     return true;
   }
 }

@@ -14,6 +14,8 @@ const ENTRIES_PER_YIELD = 50_000;
 /** A smaller model with the same optimum. */
 export interface Presolved {
   model: MipModel;
+  /** The entries of a list by variable, columns and then rows, for the variables that are left. */
+  restrict(list: Int8Array): Int8Array;
   /** The point of the given model that a point of this one stands for. */
   postsolve(x: Float64Array): Float64Array;
 }
@@ -126,7 +128,12 @@ function remainder(reduction: Reduction, given: MipModel): Presolved {
     }
     return x;
   };
-  return { model: new MipModel(form, pick(reduction.isInteger), reduction.offset, pick(given.origins)), postsolve };
+  const restrict = (list: Int8Array) => list.subarray(0, heads.length).filter((_, line) => isRemoved[line] === 0);
+  return {
+    model: new MipModel(form, pick(reduction.isInteger), reduction.offset, pick(given.origins)),
+    restrict,
+    postsolve,
+  };
 }
 
 /** Returns nothing if the model has no feasible point. */

@@ -1,234 +1,140 @@
 import type { Task } from "../../../common/task.js";
-import { CutRounds } from "../cuts/cut-rounds.js";
-import { Heuristics } from "../heuristics/heuristics.js";
-import type { Goal } from "../model/goal.js";
-import { Implications } from "../model/implications.js";
+import { type Goal, OBJECTIVE_NOISE } from "../model/goal.js";
 import type { MipModel } from "../model/model.js";
 import { Pseudocosts } from "../model/pseudocosts.js";
-import { type Outcome, Relaxation } from "../model/relaxation.js";
+import { Relaxation } from "../model/relaxation.js";
 import { presolve } from "../presolve/presolve.js";
 import { Branching } from "./branching.js";
-import { ReducedCosts } from "./reduced-costs.js";
+import { type Restart, Root, type RootPlan } from "./root.js";
 import { Tree } from "./tree.js";
 
-const { min, max } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
-/** Probing may visit this many entries for each of the model's, plus PROBING_ALLOWANCE. */
-const PROBING_WORK = 30;
-const PROBING_ALLOWANCE = 200_000;
-/** The search starts again, from presolve, once this share of the integers is fixed. */
-const RESTART_SHARE = 0.2;
 const MOST_RESTARTS = 8;
 /** A tree with more nodes is worth more than a restart. */
 const RESTART_NODES = 1000;
+/** The pivots that strong branching gets before it must keep to its share, in the main search and in a part's. */
 const STRONG_BRANCHING_PIVOTS = 5000;
 const PART_STRONG_BRANCHING_PIVOTS = 100;
-/** The dives after the cuts. Each, like each search of a part, may take these pivots beyond a share of the root's. */
-const ROOT_DIVES = 2;
-const ROOT_DIVE_PIVOTS = 1000;
-const ROOT_PART_PIVOTS = 500;
+/** Dense cuts are tried each time that the pivots have grown by this factor, but not in the first DENSE_TRIAL_PIVOTS. */
+const DENSE_TRIAL_RATIO = 4;
+const DENSE_TRIAL_PIVOTS = 20_000;
 
-type Lift = (x: Float64Array) => Float64Array;
+const MAIN: RootPlan = { isMain: true, probingShare: 1, dives: 2, rounds: 50, patience: 3, allowsDense: false };
+const PART: RootPlan = { isMain: false, probingShare: 0.1, dives: 1, rounds: 5, patience: 3, allowsDense: false };
+const DENSE: RootPlan = { isMain: true, probingShare: 1, dives: 0, rounds: 20, patience: 8, allowsDense: true };
+
 export type Ending = "finished" | "unbounded" | "limit";
 
-/** What one run leaves to the next. */
-interface Experience {
-  pseudocosts?: Pseudocosts;
+/** Branch and cut on a model, with its restarts: of the caller's whole program, or of a part for a heuristic. */
+export class Search {
+  private restarts = 0;
   /** The optimum of the first relaxation, with the offset. */
-  firstBound?: number;
-}
-
-/** One run of branch and cut on a presolved model: probing, cuts and heuristics at the root, and then the tree. */
-class Run {
-  private readonly pseudocosts: Pseudocosts;
-  private readonly heuristics: Heuristics;
-  private readonly implications: Implications;
-  private readonly rootCosts: ReducedCosts;
+  private firstBound: number | undefined;
   private readonly isMain: boolean;
-  private bound = -INFINITY;
 
-  /** A run with a `pivotLimit`, which the budget's iterations must not pass, searches a part for a heuristic. */
+  /** `lift` makes a point of the goal's model. A part's search ends once the budget's iterations pass `pivotLimit`. */
   constructor(
-    private readonly relaxation: Relaxation,
-    private readonly mayRestart: boolean,
-    private readonly pivotLimit: number,
-    private readonly experience: Experience,
+    private readonly goal: Goal,
+    private lift = (x: Float64Array) => x,
+    private readonly pivotLimit = INFINITY,
+    private pseudocosts?: Pseudocosts,
   ) {
-    const { model, goal, domain, lift } = relaxation;
     this.isMain = pivotLimit === INFINITY;
-    const pseudocosts = new Pseudocosts(model.origins, experience.pseudocosts);
-    this.pseudocosts = experience.pseudocosts = pseudocosts;
-    const searchPart = function* (part: MipModel, pivots: number) {
-      yield* search(part, goal, lift, goal.options.budget.iterations + pivots, { pseudocosts });
+  }
+
+  *run(start: Restart): Task<Ending> {
+    for (let next: Restart | Ending = start; ; this.restarts++) {
+      // Presolve takes the rows that it sees for all that there are.
+      const reduced: Restart | undefined = this.goal.options.lazy ? next : yield* this.presolve(next);
+      if (reduced === undefined) {
+        if (this.isMain) this.goal.raiseBound(INFINITY);
+        return "finished";
+      }
+      const root = this.rootOf(reduced, this.isMain ? MAIN : PART);
+      next = yield* this.solve(root);
+      root.relaxation.lp.release();
+      if (typeof next === "string") return next;
+    }
+  }
+
+  private *presolve({ model, basis }: Restart): Task<Restart | undefined> {
+    const presolved = yield* presolve(model);
+    if (presolved === undefined) return undefined;
+    const { lift } = this;
+    this.lift = (x) => lift(presolved.postsolve(x));
+    return { model: presolved.model, basis: basis && presolved.restrict(basis) };
+  }
+
+  private rootOf({ model, basis }: Restart, plan: RootPlan): Root {
+    const { goal, lift } = this;
+    const relaxation = new Relaxation(model, goal, lift);
+    const pseudocosts = new Pseudocosts(model.origins, this.pseudocosts);
+    if (basis !== undefined) relaxation.lp.setBasis(basis);
+    const searchPart = (part: MipModel, pivots: number) => {
+      const search = new Search(goal, lift, goal.options.budget.iterations + pivots, pseudocosts);
+      return search.run({ model: part, basis: relaxation.lp.saveBasis().codes });
     };
-    const probingWork = PROBING_ALLOWANCE + PROBING_WORK * model.rows.starts[model.rows.count];
-    this.heuristics = new Heuristics(
-      relaxation,
-      this.pseudocosts,
-      this.isMain && !goal.options.lazy ? searchPart : undefined,
-    );
-    this.implications = new Implications(domain, this.isMain ? probingWork : probingWork / 10);
-    this.rootCosts = new ReducedCosts(relaxation);
-  }
-
-  private report(bound: number): void {
-    const { relaxation } = this;
-    if (this.isMain)
-      relaxation.goal.raiseBound(min(relaxation.roundUp(bound), relaxation.excluded) + relaxation.model.offset);
-  }
-
-  private isRestartDue(): boolean {
-    return this.mayRestart && this.relaxation.fixedShare() >= RESTART_SHARE;
-  }
-
-  /** The model to start again with: the present bounds, the cuts in force, and what probing has found equal. */
-  private restart(): MipModel {
-    const { relaxation } = this;
-    const { lp, domain, model, goal } = relaxation;
-    for (const [first, second] of this.implications.equivalences) {
-      const [a, b] = [first & 1 ? -1 : 1, second & 1 ? 1 : -1];
-      const low = (side: number) => (side & 1 ? -model.form.upper[side >> 1] : model.form.lower[side >> 1]);
-      const isPlain = (side: number) => low(side) + low(side ^ 1) === -1;
-      if (!isPlain(first) || !isPlain(second) || domain.range(first >> 1) === 0) continue;
-      lp.addRow([first >> 1, second >> 1], [a, b], low(first) - low(second), low(first) - low(second));
-    }
-    if (this.isMain) goal.excluded = min(goal.excluded, relaxation.excluded + model.offset);
-    return relaxation.restricted(lp.matrix);
-  }
-
-  /** Solves the root again, and tightens its bounds by the reduced costs. */
-  private *solveRoot(): Task<Outcome> {
-    const { relaxation, rootCosts } = this;
-    const { lp } = relaxation;
-    const outcome = yield* relaxation.solve();
-    if (outcome !== "optimal") return outcome;
-    this.bound = max(this.bound, lp.objective);
-    this.report(this.bound);
-    if (relaxation.fractional.length === 0) relaxation.offer(lp.x);
-    else this.heuristics.round();
-    rootCosts.record();
-    rootCosts.apply();
-    return this.bound <= relaxation.cutoff && relaxation.propagate() ? outcome : "pruned";
-  }
-
-  private *diveFromRoot(): Task<Outcome> {
-    const { lp } = this.relaxation;
-    const basis = lp.saveBasis();
-    yield* this.heuristics.dive(ROOT_DIVE_PIVOTS + lp.pivots);
-    lp.restoreBasis(basis);
-    return yield* this.solveRoot();
-  }
-
-  private *strengthenRoot(): Task<Outcome> {
-    const { relaxation, heuristics } = this;
-    const { lp, goal, model } = relaxation;
-    this.experience.firstBound ??= this.bound + model.offset;
-    const rounds = new CutRounds(relaxation, this.implications, this.isMain, this.experience.firstBound - model.offset);
-    let outcome: Outcome = "optimal";
-    if (this.isMain && goal.incumbent.value === INFINITY) outcome = yield* this.diveFromRoot();
-    while (outcome === "optimal" && !this.isRestartDue() && (yield* rounds.addCuts()))
-      outcome = yield* this.solveRoot();
-    if (outcome !== "optimal") return outcome;
-    relaxation.ageCuts(0);
-    outcome = yield* this.solveRoot();
-    if (outcome !== "optimal" || this.isRestartDue()) return outcome;
-    const x = lp.x.slice();
-    for (let dives = 0; dives < (this.isMain ? ROOT_DIVES : 1) && outcome === "optimal"; dives++)
-      outcome = yield* this.diveFromRoot();
-    for (const usesIncumbent of [false, true]) {
-      if (
-        outcome !== "optimal" ||
-        !this.isMain ||
-        this.isRestartDue() ||
-        (usesIncumbent && goal.incumbent.value === INFINITY)
-      )
-        break;
-      yield* heuristics.searchNeighbourhood(x, usesIncumbent, ROOT_PART_PIVOTS + lp.pivots / 2);
-      outcome = yield* this.solveRoot();
-    }
-    return outcome;
+    const isWritten = goal.options.lazy === undefined;
+    const mayRestart = isWritten && this.restarts < MOST_RESTARTS;
+    return new Root(relaxation, plan, pseudocosts, mayRestart, isWritten && this.isMain ? searchPart : undefined);
   }
 
   /** Returns how the search has ended, or the model with which to start again. */
-  *run(): Task<Ending | MipModel> {
-    const { relaxation, implications } = this;
-    const { model } = relaxation;
-    if (relaxation.propagate()) yield* implications.probeAll(model.integers);
-    if (!relaxation.propagate()) return this.finish();
-    const hasEquivalences = implications.equivalences.length > RESTART_SHARE * model.integers.length;
-    if (this.isRestartDue() || (this.mayRestart && hasEquivalences)) return this.restart();
-    implications.workLimit += relaxation.domain.work;
-    relaxation.adoptBounds();
-    let outcome = yield* this.solveRoot();
+  private *solve(root: Root): Task<Ending | Restart> {
+    const { offset } = root.relaxation.model;
+    this.pseudocosts = root.pseudocosts;
+    if (yield* root.probe()) return root.restart();
+    let outcome = yield* root.solve();
     if (outcome === "unbounded") return outcome;
-    if (outcome === "optimal") outcome = yield* this.strengthenRoot();
-    if (outcome === "pruned") return this.finish();
-    if (this.isRestartDue()) return this.restart();
-    return yield* this.searchTree();
+    if (outcome === "optimal") {
+      this.firstBound ??= root.bound + offset;
+      outcome = yield* root.strengthen(this.firstBound - offset);
+    }
+    if (outcome !== "pruned" && root.isRestartDue()) return root.restart();
+    const result = outcome === "pruned" ? "finished" : yield* this.branch(root);
+    if (result === "finished") root.report(INFINITY);
+    return result;
   }
 
-  private *searchTree(): Task<Ending | MipModel> {
-    const { relaxation, pseudocosts } = this;
-    const { goal, domain } = relaxation;
-    const branching = new Branching(
-      relaxation,
-      pseudocosts,
-      this.isMain ? STRONG_BRANCHING_PIVOTS : PART_STRONG_BRANCHING_PIVOTS,
-    );
-    const tree = new Tree(relaxation, pseudocosts, branching, this.heuristics, this.rootCosts, this.bound);
+  private *branch(root: Root): Task<Ending | Restart> {
+    const { goal, isMain } = this;
+    const { relaxation } = root;
+    const { lp } = relaxation;
+    const allowance = isMain ? STRONG_BRANCHING_PIVOTS : PART_STRONG_BRANCHING_PIVOTS;
+    const tree = new Tree(root, new Branching(relaxation, root.pseudocosts, allowance));
+    const isOpen = () => tree.bound <= relaxation.cutoff && tree.bound < INFINITY;
     const earlierNodes = goal.nodes;
-    let { cutoff } = relaxation;
-    domain.measureRows();
-    while (tree.bound <= relaxation.cutoff && tree.bound < INFINITY) {
+    let denseTrialAt = DENSE_TRIAL_PIVOTS + DENSE_TRIAL_RATIO * lp.pivots;
+    let knownCutoff = Number.NaN;
+    relaxation.domain.measureRows();
+    while (isOpen()) {
       if (tree.isOutOfMemory || goal.options.budget.iterations + tree.nodes > this.pivotLimit) return "limit";
       yield* tree.step();
-      if (this.isMain) goal.nodes = earlierNodes + tree.nodes;
-      this.report(tree.bound);
-      if (this.mayRestart && tree.nodes < RESTART_NODES && (relaxation.cutoff < cutoff || tree.nodes === 1)) {
-        cutoff = relaxation.cutoff;
-        if (!tree.returnToRoot()) break;
-        if (tree.bound <= cutoff && tree.bound < INFINITY && this.isRestartDue()) return this.restart();
-      }
+      if (isMain) goal.nodes = earlierNodes + tree.nodes;
+      root.report(tree.bound);
       yield;
+      const mayHaveShrunk = tree.nodes < RESTART_NODES && relaxation.cutoff !== knownCutoff;
+      const triesDense = isMain && lp.pivots > denseTrialAt;
+      if (!root.mayRestart || !(mayHaveShrunk || triesDense) || !isOpen()) continue;
+      knownCutoff = relaxation.cutoff;
+      if (!tree.returnToRoot()) break;
+      if (mayHaveShrunk && root.isRestartDue()) return root.restart();
+      if (!triesDense) continue;
+      denseTrialAt *= DENSE_TRIAL_RATIO;
+      const result = yield* this.tryDenseCuts(root, tree.bound);
+      if (result !== undefined) return result;
     }
-    return this.finish();
-  }
-
-  private finish(): Ending {
-    this.report(INFINITY);
     return "finished";
   }
-}
 
-/** Searches `model`, whose points `lift` turns into the goal's, until the budget's iterations pass `pivotLimit`. */
-export function* search(
-  given: MipModel,
-  goal: Goal,
-  givenLift: Lift,
-  pivotLimit = INFINITY,
-  experience: Experience = {},
-): Task<Ending> {
-  const isLazy = goal.options.lazy !== undefined;
-  let model = given;
-  let lift = givenLift;
-  for (let restarts = 0; ; restarts++) {
-    if (!isLazy) {
-      const presolved = yield* presolve(model);
-      if (presolved === undefined) {
-        if (pivotLimit === INFINITY) goal.raiseBound(INFINITY);
-        return "finished";
-      }
-      const [outer, { postsolve }] = [lift, presolved];
-      model = presolved.model;
-      lift = (x) => outer(postsolve(x));
-    }
-    const relaxation = new Relaxation(model, goal, lift);
-    try {
-      const result = yield* new Run(relaxation, !isLazy && restarts < MOST_RESTARTS, pivotLimit, experience).run();
-      if (typeof result === "string") return result;
-      model = result;
-    } finally {
-      relaxation.lp.release();
-    }
+  /** Dense cuts slow every node, so they are tried on a copy of the root, and kept only if they beat the tree's bound. */
+  private *tryDenseCuts(root: Root, treeBound: number): Task<"finished" | Restart | undefined> {
+    const copy = this.rootOf(root.snapshot(), DENSE);
+    let outcome = yield* copy.solve();
+    if (outcome === "optimal") outcome = yield* copy.cut(copy.bound);
+    copy.relaxation.lp.release();
+    if (outcome === "pruned") return "finished";
+    const margin = OBJECTIVE_NOISE * this.goal.sizeOf(treeBound);
+    return outcome === "optimal" && copy.bound > treeBound + margin ? copy.restart() : undefined;
   }
 }

@@ -1,15 +1,15 @@
 import type { Task } from "../../../common/task.js";
-import type { Heuristics } from "../heuristics/heuristics.js";
 import { OBJECTIVE_NOISE } from "../model/goal.js";
 import type { Pseudocosts } from "../model/pseudocosts.js";
 import type { Relaxation } from "../model/relaxation.js";
 import type { Branch, Branching } from "./branching.js";
 import { NodeQueue, TreeNode } from "./nodes.js";
 import { ReducedCosts } from "./reduced-costs.js";
+import type { Root } from "./root.js";
 
 const { abs, floor, max, min, round } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
-export const DEFAULT_MEMORY_LIMIT = 256 * 2 ** 20;
+const DEFAULT_MEMORY_LIMIT = 256 * 2 ** 20;
 /** A plunge goes on while its node's bound is within this share of the way from the lowest bound to the cutoff. */
 const PLUNGE_SHARE = 0.5;
 /** A plunge ends after this many nodes for each integer column, plus SHORTEST_PLUNGE, or it could go on for ever. */
@@ -24,6 +24,8 @@ const AGING_PERIOD = 10;
 /** Branch and bound below a solved root: best bound first, with plunges. */
 export class Tree {
   nodes = 0;
+  private readonly relaxation: Relaxation;
+  private readonly pseudocosts: Pseudocosts;
   private readonly queue = new NodeQueue();
   /** The open nodes of the present plunge, the deepest last, and for each the lowest bound up to it. */
   private readonly stack: TreeNode[] = [];
@@ -38,17 +40,15 @@ export class Tree {
   private rootCutoff = INFINITY;
 
   constructor(
-    private readonly relaxation: Relaxation,
-    private readonly pseudocosts: Pseudocosts,
+    private readonly root: Root,
     private readonly branching: Branching,
-    private readonly heuristics: Heuristics,
-    private readonly rootCosts: ReducedCosts,
-    bound: number,
   ) {
-    const root = new TreeNode(undefined, 0, -INFINITY, 0, bound, bound);
-    this.path = [root];
-    this.reducedCosts = new ReducedCosts(relaxation);
-    this.push(root);
+    const first = new TreeNode(undefined, 0, -INFINITY, 0, root.bound, root.bound);
+    this.relaxation = root.relaxation;
+    this.pseudocosts = root.pseudocosts;
+    this.reducedCosts = new ReducedCosts(root.relaxation);
+    this.path = [first];
+    this.push(first);
   }
 
   /** The lowest bound of the open nodes; Infinity once there is none. */
@@ -92,7 +92,7 @@ export class Tree {
   returnToRoot(): boolean {
     this.retreat(1);
     this.rootCutoff = this.relaxation.cutoff;
-    this.rootCosts.apply();
+    this.root.reducedCosts.apply();
     return this.relaxation.propagate();
   }
 
@@ -140,7 +140,7 @@ export class Tree {
         const branch = yield* this.settle(node);
         if (branch !== undefined) {
           this.split(node, branch);
-          if (yield* this.heuristics.atNode(this.nodes)) this.solved = undefined;
+          if (yield* this.root.heuristics.atNode(this.nodes)) this.solved = undefined;
         }
       } else if (node.parent !== undefined) this.pseudocosts.prunings.add(node.side, 1);
     }
@@ -175,7 +175,7 @@ export class Tree {
         return this.branchBlindly(node);
       }
       if (round < FRACTIONAL_ROUNDS && goal.separate(lp.x, false)) continue;
-      this.heuristics.round();
+      this.root.heuristics.round();
       if (node.bound > relaxation.cutoff) return undefined;
       const branch = yield* this.branching.choose();
       const { cutoff } = relaxation;
