@@ -39,6 +39,7 @@ import {
   type TableState,
   tableReport,
 } from "./table.js";
+import { findTails, storedTails, type Tail, withTails } from "./tails.js";
 import { checkFinite } from "./units.js";
 
 /** The options of `ConvexReluClassifier`: those of `ConvexReluNet`, but for the loss. */
@@ -53,6 +54,12 @@ type Data = [X: Matrix, labels: Labels];
 interface State extends TableState {
   classes: Label[];
   form: NetworkForm;
+  tails: Tail[];
+}
+
+/** A table as the network sees it. */
+function inputsOf(table: RowSource, { inputScaling, tails }: Pick<State, "inputScaling" | "tails">): RowSource {
+  return withTails(scaledTable(table, inputScaling), tails);
 }
 
 /** The number of outputs under the softmax loss. Two classes need only their difference, under the logistic loss. */
@@ -64,7 +71,12 @@ function stateSchema(): v.GenericSchema {
   const sizes = { inputScaling: storedScaling(), classes: storedClasses(), form: formSchema() };
   return dependent(v.object(sizes), ({ inputScaling, classes, form }) => {
     const network = storedNetwork(isGatedForm(form), inputScaling.center.length + 1, softmaxOutputs(classes));
-    return v.strictObject({ ...sizes, network, report: storedReport() });
+    return v.strictObject({
+      ...sizes,
+      tails: storedTails(inputScaling.center.length),
+      network,
+      report: storedReport(),
+    });
   });
 }
 
@@ -112,9 +124,10 @@ export class ConvexReluClassifier extends Model<Settings, State, Data, SampleWei
 
   /** A row of probabilities for each row of `X`, in the order of `classes`. */
   predictSoft(X: Matrix): Tensor {
-    const { network, inputScaling, classes } = this.fitted("predictSoft");
+    const state = this.fitted("predictSoft");
+    const { network, inputScaling, classes } = state;
     const table = readTable(X, "X", { columns: inputScaling.center.length });
-    const probabilities = runTask(probabilitiesOn(network, scaledTable(table, inputScaling), classes));
+    const probabilities = runTask(probabilitiesOn(network, inputsOf(table, state), classes));
     return new Tensor(probabilities, [table.rows, classes.length]);
   }
 
@@ -129,19 +142,29 @@ export class ConvexReluClassifier extends Model<Settings, State, Data, SampleWei
     const fresh = sparseAwareScaling(statistics);
     const kept = keptScaling(previous?.inputScaling, fresh, statistics);
     const [inputScaling, earlier] = kept ? [kept, previous] : [fresh, undefined];
+    const tails =
+      earlier?.tails ??
+      (yield* findTails(scaledTable(training.table, fresh), statistics, fresh, training.sampleWeights));
+    const reading = { inputScaling, tails };
 
     const dataset = {
-      ...datasetOf(scaledTable(training.table, inputScaling), training, (row) => truth[row]),
+      ...datasetOf(inputsOf(training.table, reading), training, (row) => truth[row]),
       classes: softmaxOutputs(classes),
     };
     const form = this.options.form ?? earlier?.form ?? defaultForm(this.options, dataset);
     const validate =
       validation &&
       function* (network: Network): Task<number> {
-        const probabilities = yield* probabilitiesOn(network, scaledTable(validation.table, inputScaling), classes);
+        const probabilities = yield* probabilitiesOn(network, inputsOf(validation.table, reading), classes);
         return accuracy(bestClasses(probabilities, classes), validation.targets);
       };
     const settings = { ...this.options, form, loss: dataset.classes ? "softmax" : "logistic" } as const;
-    return { inputScaling, classes, form, ...(yield* fitNetwork(settings, dataset, validate, earlier?.network)) };
+    return {
+      inputScaling,
+      classes,
+      form,
+      tails,
+      ...(yield* fitNetwork(settings, dataset, validate, earlier?.network)),
+    };
   }
 }

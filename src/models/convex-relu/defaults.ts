@@ -5,9 +5,9 @@ const { max, min, round, sqrt } = Math;
 /** Most tables end with far fewer neurons than this. */
 export const USUAL_GATES = 100;
 
-/** Several classes on many rows have use for more: a gate for each 200 rows, up to 40 for each class. */
+/** Several classes on many rows have use for more: a gate for each 200 rows, up to 30 for each class. */
 export function defaultGates(rows: number, outputs: number): number {
-  return max(USUAL_GATES, min(round(rows / 200), 40 * outputs, 1000));
+  return max(USUAL_GATES, min(round(rows / 200), 30 * outputs, 1000));
 }
 
 /** The hinge form's ρ over β. */
@@ -18,6 +18,9 @@ export const RHO_FACTOR = 10;
  * β falls. A smaller factor lets it grow too fast, and it then extrapolates wildly on heavy-tailed columns.
  */
 export const LINEAR_FACTOR = 1;
+
+/** A warm start is of use if its objective is below this share of that of a network with no neurons. */
+export const USEFUL_SHARE = 0.99;
 
 /** One run of gradient descent. */
 export const DESCENT = {
@@ -69,17 +72,19 @@ export const REFINEMENT = {
   chainGates: 64,
   chainWidth: 16,
   maxChains: 5,
-  /** Beyond so many rows × columns × gates a chain takes minutes, and one long run makes better use of the time. */
-  loneRunWork: 2e9,
-  loneRunLength: 4,
-  loneRunRate: 0.03,
+  /**
+   * A chain would take minutes where a step or a pass over the rows costs more multiply-adds than these. One run of at
+   * least so many steps and epochs then makes better use of the time.
+   */
+  loneRun: { stepWork: 1e7, passWork: 3e9, steps: 500, epochs: 10, rate: 0.03 },
+  /** Writing a row out costs as much as this many neurons do. */
+  rowOverhead: 25,
 };
 
 /** The choice of β and of the column weights. */
 export const TUNING = {
-  /** Fifths are held out in turn until so many rows have been, which tells losses apart to a few percent. */
+  /** A pilot that sees four fifths of the rows wants nearly the β that all of them do. */
   parts: 5,
-  enoughRows: 1500,
   /** No part is larger than this, since more rows would not change the choice. */
   mostHeldOut: 2 ** 15,
   /** Each β of the path is this many times the next. The held-out loss is flat enough to interpolate between them. */
@@ -94,6 +99,8 @@ export const TUNING = {
   minResidual: 0.05,
   /** A row's log loss counts up to that of a probability of 1e-6, so that one row cannot decide the choice. */
   mostLogLoss: 13.8,
+  /** The path with column weights begins at this share of the noise level, where useless columns are soon dropped. */
+  restartShare: 0.6,
   /** The least squared weight of a column, beside a mean of 1. It lets a column that was dropped too soon come back. */
   leastColumnWeight: 0.03,
   /** Column weights are half taken when they gain so many standard errors, since they may fit the held-out rows by luck. */
@@ -103,17 +110,50 @@ export const TUNING = {
   rate: 0.05,
 };
 
-/** The neurons and steps of a run on the path: few rows leave few neurons alive, and these settle soon. */
-export function pilotSize(rows: number): { neurons: number; steps: number } {
-  return { neurons: rows < 600 ? 32 : 64, steps: min(max(3.5 * sqrt(rows), 60), 400) };
+/** The effort at each point of the path. */
+export interface PilotSize {
+  /** Parts are held out in turn until so many rows have been. */
+  enoughRows: number;
+  neurons: number;
+  steps: number;
+  /** Whether to try column weights. On a wide table with many rows for each column they gain too little for their time. */
+  isWorthWeighing: boolean;
 }
+
+/**
+ * 1,500 held-out rows tell losses apart to a few percent. Few rows leave few neurons alive, and these settle soon.
+ * Beyond 100 columns the effort shrinks as the rows grow longer, so that the path stays a small part of the fit.
+ */
+export function pilotSize(rows: number, width: number): PilotSize {
+  const thrift = min(1, 100 / width);
+  const steps = max(thrift * min(3.5 * sqrt(rows), 400), min(rows / TUNING.batchSize, 200), 60);
+  const isWorthWeighing = width > 2 && (thrift === 1 || rows < 20 * width);
+  return { enoughRows: max(1500 * thrift, 300), neurons: rows * thrift < 600 ? 32 : 64, steps, isWorthWeighing };
+}
+
+/** The classifier's heavy tails, in units of the scaled column. */
+export const TAILS = {
+  /** A tail is heavy if it reaches this far beyond a normal one, as about one normal column in fifty does by chance. */
+  margin: 0.7,
+  /** An end this near to the mean is a natural zero. An exponential column has its own at 1. */
+  nearEnd: 1.2,
+  /** The map stays linear for this many deviations, which is about the spread of the bulk of such a column. */
+  width: 0.4,
+};
 
 /** The convex program. */
 export const CONVEX = {
   /** Full passes hold all the rows at once, and take no more than this many entries: 512 MB. */
   maxEntries: 2 ** 26,
-  /** Mini-batches take over where one Newton step costs more multiply-adds than this: a second or two. */
+  /** A program is large if one Newton step on it costs more multiply-adds than this: a second or two. */
   maxNewtonCost: 1e9,
+  /**
+   * A large relaxed program is solved by passes over the rows, of which each further digit takes as many again. It stops
+   * at a gap that no prediction feels, or once iterations × rows × columns × gates have come to about a minute.
+   */
+  large: { tolerance: 1e-3, work: 1.4e11, leastIterations: 5, mostIterations: 500 },
+  /** The classifier's default is the exact form up to so many rows × columns² × classes, which takes about a minute. */
+  maxExactWork: 3e8,
 };
 
 /** The share of the progress that tuning stands for, and the share of the rest that refinement does. */

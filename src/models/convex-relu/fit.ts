@@ -4,18 +4,18 @@ import { checkCount } from "../../common/errors.js";
 import { nonNegativeNumber, wholeNumber } from "../../common/options.js";
 import { Random } from "../../common/random.js";
 import type { Task } from "../../common/task.js";
-import { dot, norm } from "../../solvers/linalg/vectors.js";
+import { dot } from "../../solvers/linalg/vectors.js";
 import { mostGates } from "../../solvers/proximal/gated-program.js";
 import { type AnyLossName, LOSSES } from "../../solvers/proximal/loss-table.js";
 import type { Certificate, ConvexForm } from "../../solvers/proximal/types.js";
 import type { FitProgress } from "../model.js";
 import { between } from "../training/progress.js";
 import { average, type Dataset, withColumnFactors } from "./dataset.js";
-import { DESCENT, defaultGates, NEURONS, PROGRESS } from "./defaults.js";
+import { CONVEX, DESCENT, defaultGates, PROGRESS, USEFUL_SHARE } from "./defaults.js";
 import { type GatedUnits, type Network, type Neurons, outputs, reweighted, unitsOf, writeOutputs } from "./network.js";
 import type { FitSettings } from "./options.js";
 import type { Context } from "./stages/context.js";
-import { checkFullPasses, isSmallProgram, type Outcome, solveConvexStage } from "./stages/convex.js";
+import { canPassInFull, checkFullPasses, type Outcome, solveConvexStage } from "./stages/convex.js";
 import { descend, objectiveOf, relaxedForm } from "./stages/descent.js";
 import { type Start, startFromNeurons, startFromUnits } from "./stages/gates.js";
 import { constantNetwork, emptyNetwork, listNeurons, newNeurons, withNeurons } from "./stages/neurons.js";
@@ -88,8 +88,9 @@ function gatesFor({ gates, form }: FitSettings, { count, width, classes = 1 }: D
 
 /** The exact form, unless the data is too large for it or the options ask for mini-batches. */
 export function defaultForm({ gates, solver }: Pick<FitSettings, "gates" | "solver">, dataset: Dataset): ConvexForm {
-  const count = gates ?? defaultGates(dataset.count, dataset.classes ?? 1);
-  return solver !== "minibatch" && isSmallProgram(dataset, count, "exact") ? "exact" : "relaxed";
+  const { count, width, classes = 1 } = dataset;
+  const fits = canPassInFull(dataset, gates ?? defaultGates(count, classes), "exact");
+  return solver !== "minibatch" && fits && count * width ** 2 * classes <= CONVEX.maxExactWork ? "exact" : "relaxed";
 }
 
 /** An earlier network, with a linear term if and only if `bare` has one. */
@@ -140,10 +141,12 @@ function* fitConvex(
   return yield* between(share, 1, solveConvexStage(context, form, start));
 }
 
-function* fitNonconvex(context: Context, start: Neurons): Task<Outcome, FitProgress> {
-  const alive = listNeurons(start).filter(({ vector }) => norm(vector) > NEURONS.deadShare);
-  const neurons = [...alive, ...newNeurons(start, context.settings.gates - alive.length, context.random)];
-  const network = yield* descend(context, withNeurons(start, neurons), { learningRate: DESCENT.nonconvexRate });
+function* fitNonconvex(context: Context, bare: Neurons, previous?: Neurons): Task<Outcome, FitProgress> {
+  // Neurons that have died on other data never come back, so a network that explains nothing of this data is dropped.
+  const isOfUse =
+    previous && (yield* objectiveOf(context, previous)) < USEFUL_SHARE * (yield* objectiveOf(context, bare));
+  const start = isOfUse ? previous : withNeurons(bare, newNeurons(bare, context.settings.gates, context.random));
+  const network = yield* descend(context, start, { learningRate: DESCENT.nonconvexRate });
   return { status: "iterationLimit", objective: yield* objectiveOf(context, network), lowerBound: 0, network };
 }
 
@@ -177,7 +180,7 @@ export function* fitNetwork(
   const earlier = previous && reweighted(likewise(previous, bare), undefined, columnWeights);
   const fitting =
     form === "nonconvex"
-      ? fitNonconvex(context, (earlier as Neurons) ?? bare)
+      ? fitNonconvex(context, bare, earlier as Neurons | undefined)
       : fitConvex(context, form, pilot, earlier);
   const { status, objective, lowerBound, network } = yield* between(share, 1, fitting);
   yield {

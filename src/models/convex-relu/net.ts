@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { readOptions, wholeNumber } from "../../common/options.js";
 import { runTask, type Task } from "../../common/task.js";
+import { reluNetworkAt } from "../../solvers/program/at.js";
+import type { Expression, Operand } from "../../solvers/program/expression.js";
 import { LOSSES, readTargets } from "../../solvers/proximal/loss-table.js";
 import { type Matrix, readTable, type Vector } from "../../tensor/arguments.js";
 import { readExamples, type SampleWeights, sampleWeightEntries, withoutStrayTargets } from "../data/examples.js";
@@ -80,6 +82,12 @@ export class ConvexReluNet extends Model<ConvexReluSettings, State, Data, Sample
   toNetwork(): ReluNetwork {
     const state = this.fitted("toNetwork");
     return reluNetworkOf(state, this.options.form, state.inputScaling, state.targetScaling);
+  }
+
+  /** The fitted network at affine expressions of a `Program`, which must bound them. Under the logistic loss it is the logit. */
+  at(row: readonly Operand[]): Expression {
+    const state = this.fitted("at");
+    return reluNetworkAt(reluNetworkOf(state, this.options.form, state.inputScaling, state.targetScaling, "at"), row);
   }
 
   protected *train(request: FitRequest<State, Data, SampleWeights>): Task<State, FitProgress> {

@@ -86,7 +86,7 @@ export function storedNetwork(isGated: boolean, width: number, classes?: number)
   if (!isGated)
     return dependent(v.object({ U: first }), ({ U }) => v.strictObject({ U: first, alpha: last(U), linear }));
   return dependent(v.object({ gates: first }), ({ gates }) => {
-    const entries = { gates: first, weights: storedTensor(...gates.shape), linear };
-    return v.strictObject(classes ? { ...entries, directions: last(gates) } : entries);
+    const entries = { gates: first, weights: storedTensor(...gates.shape) };
+    return v.strictObject(classes ? { ...entries, directions: last(gates), linear } : { ...entries, linear });
   });
 }

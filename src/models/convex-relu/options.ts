@@ -30,17 +30,17 @@ export interface ConvexReluOptions extends TrainingOptions {
   gates?: number;
   /** Whether the gates are fitted to the data before the convex program is solved, or stay as sampled. Default true. */
   refine?: boolean;
-  /** How the relaxed and hinge forms are solved. The default, `"auto"`, takes mini-batches only for large data. */
+  /** How the relaxed and hinge forms are solved. The default, `"auto"`, takes mini-batches only where full passes cost too much. */
   solver?: "auto" | "proximal" | "minibatch";
-  /** The gap, relative to the objective, at which the convex program counts as solved. Default 1e-6. */
+  /** The gap, relative to the objective, at which the convex program counts as solved. Default 1e-6, or 1e-3 for a large relaxed program. */
   tolerance?: number;
   /** The most milliseconds for the proximal solver. Default: no limit. */
   timeLimitMs?: number;
-  /** The most iterations for the proximal solver. Default 2,000. */
+  /** The most iterations for the proximal solver. Default 2,000, or about a minute's worth for a large relaxed program. */
   iterationLimit?: number;
 }
 
-type Defaulted = "loss" | "form" | "refine" | "solver" | "tolerance" | "timeLimitMs" | "seed";
+type Defaulted = "loss" | "form" | "refine" | "solver" | "timeLimitMs" | "seed";
 
 /** The options, with every default that does not depend on the data. */
 export type ConvexReluSettings = ConvexReluOptions & Required<Pick<ConvexReluOptions, Defaulted>>;
@@ -61,7 +61,7 @@ export function formSchema() {
 
 /** The schemas of all the options but `loss` and `form`. */
 export function networkEntries() {
-  const { onProgress: _, ...limits } = solverOptionEntries(DEFAULT_TOLERANCE);
+  const { tolerance, timeLimitMs, iterationLimit } = solverOptionEntries(DEFAULT_TOLERANCE);
   return {
     beta: v.optional(nonNegativeNumber()),
     linear: v.optional(v.boolean("true or false")),
@@ -70,7 +70,9 @@ export function networkEntries() {
     gates: v.optional(wholeNumber(1, MAX_GATES)),
     refine: v.optional(v.boolean("true or false"), true),
     solver: v.optional(v.picklist(["auto", "proximal", "minibatch"], '"auto", "proximal" or "minibatch"'), "auto"),
-    ...limits,
+    tolerance: v.optional(v.unwrap(tolerance)),
+    timeLimitMs,
+    iterationLimit,
     ...trainingOptionEntries(),
   };
 }

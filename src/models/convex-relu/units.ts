@@ -39,10 +39,16 @@ export function reportOf({ network, report }: Fitted, target: Scaling): ConvexRe
 }
 
 /** A network with one output, in the caller's units. */
-export function reluNetworkOf({ network }: Fitted, form: string, inputs: Scaling, target: Scaling): ReluNetwork {
+export function reluNetworkOf(
+  { network }: Fitted,
+  form: string,
+  inputs: Scaling,
+  target: Scaling,
+  method = "toNetwork",
+): ReluNetwork {
   if (!("U" in network)) {
     throw new TypeError(
-      `toNetwork: the ${form} form predicts through its gates; expected form: "exact" or "nonconvex"`,
+      `${method}: the ${form} form predicts through its gates; expected form: "exact" or "nonconvex"`,
     );
   }
   const divisors = divisorsOf(inputs);

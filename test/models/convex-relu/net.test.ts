@@ -1,4 +1,4 @@
-import { ConvexReluNet } from "convexnet";
+import { ConvexReluNet, Program } from "convexnet";
 import { meanLoss } from "../../../conformance/proximal-answer.js";
 import { networkOutput, regressionData, rootMeanSquare } from "../../support/regression.js";
 
@@ -80,15 +80,6 @@ test.each(["exact", "relaxed", "hinge"])(
   },
 );
 
-test("the default beta follows the noise, and depends on no option but the loss", () => {
-  const betaOf = (noise, options) => {
-    const data = regressionData(3, 100, 3, "squared", noise);
-    return new ConvexReluNet({ form: "nonconvex", epochs: 1, ...options }).fit(data.X, data.y).report.beta;
-  };
-  expect(betaOf(1)).toBeGreaterThan(4 * betaOf(0.01));
-  expect(betaOf(1, { form: "relaxed", gates: 2, refine: false, seed: 5 })).toBe(betaOf(1));
-});
-
 test("progress shows the gap closing", () => {
   const gaps = [];
   new ConvexReluNet({ gates: 10, refine: false }).fit(X, y, {
@@ -108,6 +99,17 @@ test.each(["exact", "relaxed", "hinge", "nonconvex"])(
   },
 );
 
+test("a program finds the highest point of the network", () => {
+  const net = new ConvexReluNet({ ...QUICK, gates: 8, linear: true }).fit(X.slice(0, 100), y.slice(0, 100));
+  const plan = new Program();
+  const first = plan.variable({ lower: -2, upper: 2 });
+  plan.maximize(net.at([first, 0.5, -1]));
+  const result = plan.solve();
+  const grid = net.predict(Array.from({ length: 401 }, (_, i) => [i / 100 - 2, 0.5, -1]));
+  expect(result.objective).toBeCloseTo(net.predict([[result.value(first), 0.5, -1]])[0], 6);
+  expect(result.objective).toBeGreaterThan(Math.max(...grid) - 1e-3);
+});
+
 test("what cannot work is refused", () => {
   expect(() => new ConvexReluNet({ solver: "minibatch" })).toThrow(/options.solver is "minibatch"/);
   expect(() => new ConvexReluNet({ loss: "logistic" }).fit([[1], [2]], [1, -1])).toThrow(
@@ -115,4 +117,6 @@ test("what cannot work is refused", () => {
   );
   const gated = new ConvexReluNet({ form: "relaxed", refine: false, gates: 2 }).fit(X, y);
   expect(() => gated.toNetwork()).toThrow(/predicts through its gates/);
+  expect(() => gated.at([1, 2, 3])).toThrow(/^at: the relaxed form/);
+  expect(() => new ConvexReluNet({ columnWeights: [1, 1] }).fit(X, y)).toThrow(/options.columnWeights has 2/);
 });

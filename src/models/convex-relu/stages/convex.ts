@@ -3,7 +3,8 @@ import { Incumbent } from "../../../common/incumbent.js";
 import { mapProgress, type Task } from "../../../common/task.js";
 import { norm } from "../../../solvers/linalg/vectors.js";
 import { checkProgramSize, mostGates, newtonStepCost, prepareGated } from "../../../solvers/proximal/gated-program.js";
-import type { PreparedProblem } from "../../../solvers/proximal/prepared.js";
+import type { PreparedProblem, SolveSettings } from "../../../solvers/proximal/prepared.js";
+import { DEFAULT_TOLERANCE } from "../../../solvers/proximal/problem.js";
 import type { Certificate, ConvexForm } from "../../../solvers/proximal/types.js";
 import type { FitProgress } from "../../model.js";
 import { type Dataset, samplesOf } from "../dataset.js";
@@ -13,7 +14,7 @@ import type { Context } from "./context.js";
 import { descend, hingeForm, objectiveOf, relaxedForm } from "./descent.js";
 import { asRelaxed, flatten, networkOf, type Start, unflatten } from "./gates.js";
 
-const { log, max, min, sqrt } = Math;
+const { log, max, min, round, sqrt } = Math;
 
 export interface Outcome extends Pick<Certificate, "status" | "objective" | "lowerBound"> {
   network: Network;
@@ -33,7 +34,7 @@ export function checkFullPasses({ count, width }: Dataset, gates: number, form: 
   throw new RangeError(`the data has ${count} rows; expected at most ${most} for the proximal solver (${advice})`);
 }
 
-function canPassInFull({ count, width }: Dataset, gates: number, form: ConvexForm): boolean {
+export function canPassInFull({ count, width }: Dataset, gates: number, form: ConvexForm): boolean {
   return count <= mostRows(width) && gates <= mostGates(count, width, form);
 }
 
@@ -48,10 +49,15 @@ function* prepare(context: Context, form: ConvexForm, { fixed, weights }: Start)
   return prepareGated(yield* samplesOf(context.dataset, loss), fixed.gates, specification);
 }
 
-function* solveInFull(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
-  const { settings, beta, validate } = context;
+function* solveInFull(
+  context: Context,
+  form: ConvexForm,
+  start: Start,
+  limits: SolveSettings,
+): Task<Outcome, FitProgress> {
+  const { beta, validate } = context;
   const networkAt = (weights: Float64Array): Network => networkOf(form, unflatten(start, weights));
-  const solving = (yield* prepare(context, form, start)).solveOnce(beta, settings, flatten(start));
+  const solving = (yield* prepare(context, form, start)).solveOnce(beta, limits, flatten(start));
   try {
     for (let scored: number | undefined; ; ) {
       const step = solving.next();
@@ -60,7 +66,7 @@ function* solveInFull(context: Context, form: ConvexForm, start: Start): Task<Ou
       const isNew = standing !== undefined && standing.objective !== scored;
       if (isNew) scored = standing.objective;
       yield standing && {
-        fraction: min(max(0, log(standing.gap) / log(settings.tolerance) || 0), 1),
+        fraction: min(max(0, log(standing.gap) / log(limits.tolerance) || 0), 1),
         loss: standing.objective,
         gap: standing.gap,
         ...(validate && isNew && { validation: yield* validate(networkAt(standing.weights)) }),
@@ -75,7 +81,7 @@ function* solveInFull(context: Context, form: ConvexForm, start: Start): Task<Ou
 function* relaxedBound(context: Context, point: Start): Task<number> {
   if (!canPassInFull(context.dataset, point.fixed.gates.shape[0], "relaxed")) return 0;
   const problem = yield* prepare(context, "relaxed", point);
-  const limits = { tolerance: context.settings.tolerance, iterationLimit: 0 };
+  const limits = { tolerance: DEFAULT_TOLERANCE, iterationLimit: 0 };
   return (yield* mapProgress(problem.solveOnce(context.beta, limits, flatten(asRelaxed(point))), () => undefined))
     .lowerBound;
 }
@@ -93,7 +99,7 @@ function* solveByBatches(context: Context, form: ConvexForm, start: Start): Task
   }
   const best = unflatten(start, incumbent.point);
   incumbent.raiseBound(yield* relaxedBound(context, best), 0);
-  const isSolved = incumbent.isWithin(context.settings.tolerance * incumbent.bound);
+  const isSolved = incumbent.isWithin((context.settings.tolerance ?? DEFAULT_TOLERANCE) * incumbent.bound);
   return {
     status: incumbent.isCrossed ? "numericalTrouble" : isSolved ? "optimal" : "iterationLimit",
     objective: incumbent.value,
@@ -102,15 +108,25 @@ function* solveByBatches(context: Context, form: ConvexForm, start: Start): Task
   };
 }
 
-/** Whether the proximal solver takes this program, and a Newton step on it a second or two at most. */
-export function isSmallProgram(dataset: Dataset, gates: number, form: ConvexForm): boolean {
-  const { count, width, classes = 1 } = dataset;
-  return canPassInFull(dataset, gates, form) && newtonStepCost(count * classes, gates * width) <= CONVEX.maxNewtonCost;
-}
-
 export function solveConvexStage(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
-  const { solver } = context.settings;
-  const isLarge = !isSmallProgram(context.dataset, start.fixed.gates.shape[0], form);
-  const takesBatches = solver === "minibatch" || (solver === "auto" && form !== "exact" && isLarge);
-  return (takesBatches ? solveByBatches : solveInFull)(context, form, start);
+  const { dataset, settings } = context;
+  const { gates } = start.fixed;
+  const isLarge = newtonStepCost(dataset.count * (dataset.classes ?? 1), gates.size) > CONVEX.maxNewtonCost;
+  const isOutOfReach = !canPassInFull(dataset, gates.shape[0], form) || (form === "hinge" && isLarge);
+  if (settings.solver === "minibatch" || (settings.solver === "auto" && form !== "exact" && isOutOfReach)) {
+    return solveByBatches(context, form, start);
+  }
+  const { tolerance, work, leastIterations, mostIterations } = CONVEX.large;
+  const affordable = max(leastIterations, round(work / (dataset.count * gates.size)));
+  // Whoever asks for a tolerance or sets a time limit has said when to stop.
+  const isOpenEnded = settings.tolerance === undefined && settings.timeLimitMs === Number.POSITIVE_INFINITY;
+  const defaults =
+    form === "relaxed" && isLarge && settings.solver === "auto"
+      ? { tolerance, iterationLimit: isOpenEnded ? min(affordable, mostIterations) : undefined }
+      : { tolerance: DEFAULT_TOLERANCE };
+  return solveInFull(context, form, start, {
+    tolerance: settings.tolerance ?? defaults.tolerance,
+    iterationLimit: settings.iterationLimit ?? defaults.iterationLimit,
+    timeLimitMs: settings.timeLimitMs,
+  });
 }

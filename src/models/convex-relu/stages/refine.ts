@@ -37,13 +37,13 @@ function isCrowded({ settings }: Context, network: Neurons): boolean {
  * The best neurons from runs of descent, each of which goes on from the last. Between runs, those that have died or
  * repeat another make room for new ones, which grow only where they violate the dual constraint.
  */
-function* runChain(context: Context, start: Candidate, isFitted: boolean): Task<Candidate, FitProgress> {
+function* runChain(context: Context, start: Candidate, isPilot: boolean): Task<Candidate, FitProgress> {
   const { gates } = context.settings;
   const { rounds, wideRounds, firstRate, lastRate, roundLength, spareNeurons } = REFINEMENT;
   let [best, current] = [start, start];
   for (let round = 0, idle = 0; round < rounds && idle < 2; round++) {
     const room = idle > 0 ? gates : ceil(gates * (1 + max(0, 1 - round / wideRounds)));
-    const count = isFitted || round > 0 ? min(room, 2 * unitsOf(current.network) + spareNeurons) : room;
+    const count = isPilot || round > 0 ? min(room, 2 * unitsOf(current.network) + spareNeurons) : room;
     const learningRate = firstRate * (lastRate / firstRate) ** (round / (rounds - 1));
     const run = runOnce(context, current.network, count, { learningRate, length: roundLength });
     const before = current.objective;
@@ -57,24 +57,31 @@ function* runChain(context: Context, start: Candidate, isFitted: boolean): Task<
   return best;
 }
 
+/** The pace of the one run that stands in for the chains, where they would cost too much. */
+function lonePace({ dataset: { count, width }, settings }: Context): Pace | undefined {
+  const { stepWork, passWork, steps, epochs, rate } = REFINEMENT.loneRun;
+  const rowWork = width * (settings.gates + REFINEMENT.rowOverhead);
+  const rows = min(count, DESCENT.maxRowsSeen / DESCENT.largeEpochs);
+  if (min(rows, DESCENT.batchSize) * rowWork <= stepWork && rows * rowWork <= passWork) return undefined;
+  return { learningRate: rate, steps: max(steps, (epochs * rows) / (settings.batchSize ?? DESCENT.batchSize)) };
+}
+
 /**
  * At most the budget of neurons, with an objective no higher than that of `network`, which must keep to the budget.
- * If that `isFitted` to the data already, its size says how many neurons are worth trying.
+ * If that `isPilot`, and so fitted to this data, its size says how many neurons are worth trying.
  */
-export function* refine(context: Context, network: Neurons, isFitted: boolean): Task<Neurons, FitProgress> {
+export function* refine(context: Context, network: Neurons, isPilot: boolean): Task<Neurons, FitProgress> {
   const { dataset, settings } = context;
   const start = yield* candidateOf(context, network);
-  if (
-    min(dataset.count, DESCENT.maxRowsSeen / DESCENT.largeEpochs) * dataset.width * settings.gates >
-    REFINEMENT.loneRunWork
-  ) {
-    const pace = { learningRate: REFINEMENT.loneRunRate, length: REFINEMENT.loneRunLength };
-    const end = yield* runOnce(context, network, settings.gates, pace);
+  const pace = lonePace(context);
+  if (pace) {
+    // A pilot's grown neurons would leave the many new ones too little to learn.
+    const end = yield* runOnce(context, isPilot ? withNeurons(network, []) : network, settings.gates, pace);
     return end.objective < start.objective ? end.network : network;
   }
   const affordable = REFINEMENT.chainGates / settings.gates / max(1, dataset.width / REFINEMENT.chainWidth);
   const chains = min(REFINEMENT.maxChains, max(1, floor(affordable)));
-  let best = yield* between(0, 1 / chains, runChain(context, start, isFitted));
+  let best = yield* between(0, 1 / chains, runChain(context, start, isPilot));
   for (let chain = 1; chain < chains && isCrowded(context, best.network); chain++) {
     const bare = yield* candidateOf(context, withNeurons(network, []));
     const found = yield* between(chain / chains, (chain + 1) / chains, runChain(context, bare, false));

@@ -113,20 +113,20 @@ function* thin(dataset: Dataset, multiplicities: Float64Array, random: Random): 
   return { training: training.dataset(), heldOut: heldOut.dataset() };
 }
 
-/** Folds for small data and one split for large data. A single observation gives none. */
-export function* splitsOf(dataset: Dataset, random: Random): Task<Split[]> {
+/** Folds for small data and one split for large data. Fewer rows than parts give none. */
+export function* splitsOf(dataset: Dataset, enoughRows: number, random: Random): Task<Split[]> {
   const { count, observations, multiplicities, ordered } = dataset;
-  const { parts, enoughRows, mostHeldOut } = TUNING;
+  const { parts, mostHeldOut } = TUNING;
   const wanted = min(parts, ceil((enoughRows * parts) / observations));
   if (multiplicities && observations > count) {
     const splits: Split[] = [];
     while (splits.length < wanted) splits.push(yield* thin(dataset, multiplicities, random));
     return splits.filter(({ training, heldOut }) => training.count > 0 && heldOut.count > 0);
   }
-  if (count < 2) return [];
+  if (count < parts) return [];
   const period = max(parts, ceil(count / mostHeldOut));
   let folds: Fold[];
-  if (ordered) folds = stretches(count, max(1, floor(count / period)), wanted);
+  if (ordered) folds = stretches(count, floor(count / period), wanted);
   else if (count > MAX_STRATIFIED) folds = [yield* oneInEachRun(count, period, random)];
   else {
     const strata = new Float64Array(count).map((_, row) => dataset.target(row));

@@ -1,6 +1,6 @@
 /**
  * Chooses β, and a weight for each column, by the loss on held-out rows. Small pilot networks, one for each split,
- * follow a path of falling β, each point starting from the last. A second path, from the best point of the first,
+ * follow a path of falling β, each point starting from the last. A second path, from the best pilots of the first,
  * also weights each column by how much the pilot uses it: automatic relevance determination (MacKay, 1994).
  */
 import { Random } from "../../../common/random.js";
@@ -8,6 +8,7 @@ import type { Task } from "../../../common/task.js";
 import { dot, dotAt, normAt, total } from "../../../solvers/linalg/vectors.js";
 import { sigmoid } from "../../../solvers/proximal/links.js";
 import { LOSSES } from "../../../solvers/proximal/loss-table.js";
+import type { Tensor } from "../../../tensor/tensor.js";
 import type { FitProgress } from "../../model.js";
 import { between } from "../../training/progress.js";
 import { average, type Dataset, withColumnFactors } from "../dataset.js";
@@ -18,7 +19,7 @@ import { descend } from "./descent.js";
 import { prune, renew } from "./neurons.js";
 import { type Split, splitsOf } from "./splits.js";
 
-const { exp, log, min, sqrt } = Math;
+const { exp, log, max, min, sqrt } = Math;
 
 /** More points than any path needs, from the noise level of the targets down to the floor. */
 const MAX_POINTS = 10;
@@ -57,11 +58,21 @@ function relevances({ network: { U, linear }, columnWeights }: Pilot): Float64Ar
   return uses.map((use) => sqrt(((meanUse > 0 ? use / meanUse : 1) + least) / (1 + least)));
 }
 
-/** The gradient that noise alone would give a neuron, √(mean(r²·‖x‖²) / n), if the network's residuals r were noise. */
-function* noiseLevel({ dataset, settings }: Omit<Context, "beta">, rows: Dataset, network: Neurons): Task<number> {
+/**
+ * The gradient that noise alone would give a neuron, √(mean(r²·‖x‖²) / n), if the network's residuals r on `rows` were
+ * noise. `visit` sees the outputs on the way.
+ */
+function* noiseLevel(
+  { dataset, settings }: Omit<Context, "beta">,
+  rows: Dataset,
+  network: Neurons,
+  visit?: (results: Tensor, targets: Tensor) => void,
+): Task<number> {
   const { width } = rows;
   const meanSquare = yield* average(rows, settings.gates, ({ X, targets, shares }) => {
-    const squares = LOSSES[settings.loss].squaredResiduals(outputs(network, X).data, targets.data);
+    const results = outputs(network, X);
+    visit?.(results, targets);
+    const squares = LOSSES[settings.loss].squaredResiduals(results.data, targets.data);
     const weigh = (square: number, i: number): number =>
       (square + TUNING.minResidual ** 2) * dotAt(X.data, i * width, X.data, i * width, width);
     return dot(shares.data, squares.map(weigh));
@@ -90,13 +101,11 @@ class CrossValidation {
   /** The points from `first.beta` down, until the held-out loss has stopped falling. */
   *path(first: Pick<Point, "beta" | "pilots">, weighsColumns: boolean): Task<Point[], FitProgress> {
     const points: Point[] = [];
-    // A path that goes on from a fitted point has no level stretch to cross.
-    const minPoints = TUNING.minPoints - Number(weighsColumns);
     for (let { beta, pilots } = first, best = Number.POSITIVE_INFINITY; points.length < MAX_POINTS; ) {
       const fitting = this.point(beta, pilots, weighsColumns);
       const point = yield* between(points.length / MAX_POINTS, (points.length + 1) / MAX_POINTS, fitting);
       points.push(point);
-      if (points.length >= minPoints && point.meanLoss > (1 - TUNING.smallGain) * best) break;
+      if (points.length >= TUNING.minPoints && point.meanLoss > (1 - TUNING.smallGain) * best) break;
       [beta, pilots, best] = [beta / TUNING.ratio, point.pilots, min(best, point.meanLoss)];
       if (beta < TUNING.floorShare * point.noiseLevel) break;
     }
@@ -125,7 +134,7 @@ class CrossValidation {
 
   private *point(beta: number, from: Pilot[], weighsColumns: boolean): Task<Point, FitProgress> {
     const { context, splits, shares } = this;
-    const { neurons, steps } = pilotSize(context.dataset.observations);
+    const { neurons, steps } = pilotSize(context.dataset.observations, context.dataset.width);
     const { inOps, hasUnits } = LOSSES[context.settings.loss];
     const mostLoss = hasUnits ? Number.POSITIVE_INFINITY : TUNING.mostLogLoss;
     const losses = new Float64Array(shares.length);
@@ -138,11 +147,10 @@ class CrossValidation {
       const run = descend({ ...context, dataset, beta }, start, { learningRate: TUNING.rate, steps });
       const network = yield* prune(yield* between(i / splits.length, (i + 1) / splits.length, run));
       pilots.push({ network, columnWeights });
-      yield* average(heldOut, neurons, ({ X, targets }) => {
-        for (const loss of inOps(outputs(network, X), targets).data) losses[at++] = min(loss, mostLoss);
-        return 0;
+      const level = yield* noiseLevel(context, heldOut, network, (results, targets) => {
+        for (const loss of inOps(results, targets).data) losses[at++] = min(loss, mostLoss);
       });
-      noise += (yield* noiseLevel(context, heldOut, network)) / splits.length;
+      noise += level / splits.length;
     }
     return { beta, pilots, losses, meanLoss: dot(shares, losses), noiseLevel: noise };
   }
@@ -154,21 +162,25 @@ class CrossValidation {
  */
 export function* tune(dataset: Dataset, given: Context["settings"], network: Neurons): Task<Choice, FitProgress> {
   const pace = { epochs: undefined, optimizer: undefined, learningRate: undefined, batchSize: TUNING.batchSize };
-  const settings = { ...given, ...pace, gates: pilotSize(dataset.observations).neurons };
+  const { neurons, enoughRows, isWorthWeighing } = pilotSize(dataset.observations, dataset.width);
+  const settings = { ...given, ...pace, gates: neurons };
   const context = { dataset, settings, random: new Random(0) };
   const strongest = yield* noiseLevel(context, dataset, network);
-  const splits = yield* splitsOf(dataset, context.random);
-  if (splits.length === 0) return { beta: strongest, network };
+  const splits = yield* splitsOf(dataset, enoughRows, context.random);
+  // With too few rows to hold any out, the middle of the shortest path will do.
+  if (splits.length === 0) return { beta: strongest / TUNING.ratio ** 2, network };
 
   const validation = new CrossValidation(context, splits);
-  const weighsColumns = given.columnWeights === undefined && dataset.width > 2;
-  const share = weighsColumns ? 0.6 : 1;
+  const weighsColumns = given.columnWeights === undefined && isWorthWeighing;
+  const share = weighsColumns ? 0.5 : 1;
   const first = { beta: strongest, pilots: splits.map(() => ({ network })) };
   const plain = validation.choose(yield* between(0, share, validation.path(first, false)));
   if (!weighsColumns) return { beta: plain.beta, ...plain.best.pilots[0] };
 
+  const { beta, noiseLevel: noise, pilots } = plain.best;
+  const second = { beta: min(max(beta, TUNING.restartShare * noise), strongest), pilots };
+  const weighted = validation.choose(yield* between(share, 1, validation.path(second, true)));
   // The two choices are blended by the evidence, which costs less than a wrong choice between them.
-  const weighted = validation.choose(yield* between(share, 1, validation.path(plain.best, true)));
   const trust = sigmoid(2 * (validation.excess(plain.best, weighted.best) - TUNING.columnMargin));
   const columnWeights = new Float64Array(dataset.width - 1).map((_, j) => {
     const squares = weighted.best.pilots.map((pilot) => (pilot.columnWeights as Float64Array)[j] ** 2);
