@@ -110,6 +110,19 @@ export const TUNING = {
   rate: 0.05,
 };
 
+/** A second search, on columns that are weighted down for their heavy tails. */
+export const CAUTION = {
+  /** A larger sample has seen the tails for itself. */
+  mostRows: 2000,
+  /** A normal column has a kurtosis of 3. Beyond this one a weight falls as the power says: to 0.1 at 23. */
+  lightKurtosis: 5,
+  power: 1.5,
+  /** The search is made if it changes some weight by more than this factor. */
+  tellingWeight: 0.4,
+  /** It wins unless its held-out loss is this many times the other's, which misses the far rows that are still to come. */
+  allowance: 1.1,
+};
+
 /** The effort at each point of the path. */
 export interface PilotSize {
   /** Parts are held out in turn until so many rows have been. */

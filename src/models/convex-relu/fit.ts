@@ -155,7 +155,7 @@ function* choose(dataset: Dataset, settings: Context["settings"], bare: Neurons)
   const given = settings.columnWeights && Float64Array.from(settings.columnWeights);
   if (given) checkCount("options.columnWeights", given.length, dataset.width - 1, "value");
   if (settings.beta !== undefined) return { beta: settings.beta, columnWeights: given, network: bare };
-  return { columnWeights: given, ...(yield* tune(withColumnFactors(dataset, given), settings, bare)) };
+  return yield* tune({ dataset, settings }, bare, given);
 }
 
 export function* fitNetwork(

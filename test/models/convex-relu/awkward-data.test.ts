@@ -25,10 +25,11 @@ test.each(FORMS)("the %s form: a warm start recovers from a moved column, and fr
   const options = { ...QUICK, form, epochs: form === "nonconvex" ? 400 : 100 };
   const move = (rows) => rows.map(([a, ...rest]) => [a + 20, ...rest]);
   const moved = new ConvexReluNet(options).fit(X, y).fit(move(X), y, { warmStart: true });
-  const cold = rootMeanSquare(new ConvexReluNet(options).fit(X, y).predict(testX), testY);
-  expect(rootMeanSquare(moved.predict(move(testX)), testY)).toBeLessThan(1.25 * cold);
+  // Another start may end in another local minimum, so the measure is the error of the best constant.
+  const poor = 0.3 * rootMeanSquare(testY, Array(180).fill(testY.reduce((sum, value) => sum + value) / 180));
+  expect(rootMeanSquare(moved.predict(move(testX)), testY)).toBeLessThan(poor);
   const flat = new ConvexReluNet(options).fit(X, Array(120).fill(0)).fit(X, y, { warmStart: true });
-  expect(rootMeanSquare(flat.predict(testX), testY)).toBeLessThan(1.25 * cold);
+  expect(rootMeanSquare(flat.predict(testX), testY)).toBeLessThan(poor);
 });
 
 test("gates that were fitted to one class give way to better ones", () => {

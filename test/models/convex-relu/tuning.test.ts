@@ -55,6 +55,21 @@ test("the chosen beta follows the noise, and depends on no option of the form or
   expect(betaOf(1, { form: "relaxed", gates: 2, refine: false, seed: 5, epochs: 9 })).toBe(beta);
 });
 
+test("a heavy-tailed column is weighted down unless the targets need it", () => {
+  const random = new Random(4);
+  const X = normalRows(random, 60, 2).map(([a, b]) => [Math.exp(1.5 * a), b]);
+  const fitTo = (truth) =>
+    new ConvexReluNet(QUICK).fit(
+      X,
+      X.map((x) => truth(x) + 0.2 * random.normal()),
+    );
+  const [tailed, normal] = fitTo(([, b]) => 2 * Math.abs(b)).report.columnWeights;
+  // Relevance alone never takes a weight below 0.12 of the other's.
+  expect(tailed / normal).toBeLessThan(0.12);
+  const far = 10 * Math.max(...X.map(([a]) => a));
+  expect(fitTo(([a, b]) => a + b).predict([[far, 0]])[0] / far).toBeCloseTo(1, 1);
+});
+
 test("a strong penalty leaves the linear model, at the optimum that its formula gives", () => {
   // On one standardised column with y = x, the slope is 1 − β, and no neuron's gradient reaches β.
   const X = Array.from({ length: 20 }, (_, i) => [i % 2 === 0 ? -1 : 1]);

@@ -1,19 +1,20 @@
 /**
  * Chooses β, and a weight for each column, by the loss on held-out rows. Small pilot networks, one for each split,
  * follow a path of falling β, each point starting from the last. A second path, from the best pilots of the first,
- * also weights each column by how much the pilot uses it: automatic relevance determination (MacKay, 1994).
+ * also weights each column by how much the pilot uses it.
  */
 import { Random } from "../../../common/random.js";
 import type { Task } from "../../../common/task.js";
-import { dot, dotAt, normAt, total } from "../../../solvers/linalg/vectors.js";
+import { dot, dotAt, total } from "../../../solvers/linalg/vectors.js";
 import { sigmoid } from "../../../solvers/proximal/links.js";
 import { LOSSES } from "../../../solvers/proximal/loss-table.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import type { FitProgress } from "../../model.js";
 import { between } from "../../training/progress.js";
 import { average, type Dataset, withColumnFactors } from "../dataset.js";
-import { LINEAR_FACTOR, pilotSize, TUNING } from "../defaults.js";
-import { type Neurons, outputs, reweighted, rowOf } from "../network.js";
+import { CAUTION, pilotSize, TUNING } from "../defaults.js";
+import { type Neurons, outputs, reweighted } from "../network.js";
+import { cautiousWeights, type Pilot, relevances } from "./column-weights.js";
 import type { Context } from "./context.js";
 import { descend } from "./descent.js";
 import { prune, renew } from "./neurons.js";
@@ -23,12 +24,6 @@ const { exp, log, max, min, sqrt } = Math;
 
 /** More points than any path needs, from the noise level of the targets down to the floor. */
 const MAX_POINTS = 10;
-
-/** A network on the inputs times `columnWeights`, if there are any. */
-export interface Pilot {
-  network: Neurons;
-  columnWeights?: Float64Array;
-}
 
 export interface Choice extends Pilot {
   beta: number;
@@ -41,21 +36,6 @@ interface Point {
   losses: Float64Array;
   meanLoss: number;
   noiseLevel: number;
-}
-
-/** Weights whose squares have a mean of 1 and are in proportion to each column's share of the pilot's penalty. */
-function relevances({ network: { U, linear }, columnWeights }: Pilot): Float64Array {
-  const [neurons, width] = U.shape;
-  const uses = new Float64Array(width - 1);
-  const addSquares = (row: Float64Array, factor: number): void => {
-    for (let j = 0; j < uses.length; j++) uses[j] += factor * (row[j] * (columnWeights?.[j] ?? 1)) ** 2;
-  };
-  for (let i = 0; i < neurons; i++) addSquares(rowOf(U, i), 1);
-  for (let k = 0; linear && k < linear.shape[0]; k++) {
-    addSquares(rowOf(linear, k), LINEAR_FACTOR / (normAt(rowOf(linear, k), 0, uses.length) || 1));
-  }
-  const [meanUse, least] = [total(uses) / uses.length, TUNING.leastColumnWeight];
-  return uses.map((use) => sqrt(((meanUse > 0 ? use / meanUse : 1) + least) / (1 + least)));
 }
 
 /**
@@ -156,40 +136,66 @@ class CrossValidation {
   }
 }
 
-/**
- * β, and the column weights unless they are given, for networks like `network`, which has no neurons. The choice depends
- * on no option of the descent or of the form, so that fits in other forms or with other seeds can be compared.
- */
-export function* tune(dataset: Dataset, given: Context["settings"], network: Neurons): Task<Choice, FitProgress> {
-  const pace = { epochs: undefined, optimizer: undefined, learningRate: undefined, batchSize: TUNING.batchSize };
-  const { neurons, enoughRows, isWorthWeighing } = pilotSize(dataset.observations, dataset.width);
-  const settings = { ...given, ...pace, gates: neurons };
-  const context = { dataset, settings, random: new Random(0) };
-  const strongest = yield* noiseLevel(context, dataset, network);
-  const splits = yield* splitsOf(dataset, enoughRows, context.random);
+/** The choice for the dataset times `base`, and the least held-out loss on the way to it. */
+function* search(
+  given: Omit<Context, "beta">,
+  unweighted: Split[],
+  network: Neurons,
+  base?: Float64Array,
+): Task<Choice & { heldOutLoss: number }, FitProgress> {
+  const context = { ...given, dataset: withColumnFactors(given.dataset, base) };
+  const { observations, width } = context.dataset;
+  const strongest = yield* noiseLevel(context, context.dataset, network);
   // With too few rows to hold any out, the middle of the shortest path will do.
-  if (splits.length === 0) return { beta: strongest / TUNING.ratio ** 2, network };
-
+  if (unweighted.length === 0) return { beta: strongest / TUNING.ratio ** 2, network, heldOutLoss: 0 };
+  const splits = unweighted.map(({ training, heldOut }) => ({
+    training: withColumnFactors(training, base),
+    heldOut: withColumnFactors(heldOut, base),
+  }));
   const validation = new CrossValidation(context, splits);
-  const weighsColumns = given.columnWeights === undefined && isWorthWeighing;
+  const weighsColumns = context.settings.columnWeights === undefined && pilotSize(observations, width).isWorthWeighing;
   const share = weighsColumns ? 0.5 : 1;
   const first = { beta: strongest, pilots: splits.map(() => ({ network })) };
   const plain = validation.choose(yield* between(0, share, validation.path(first, false)));
-  if (!weighsColumns) return { beta: plain.beta, ...plain.best.pilots[0] };
+  const { beta, noiseLevel: noise, pilots, meanLoss } = plain.best;
+  if (!weighsColumns)
+    return { beta: plain.beta, network: pilots[0].network, columnWeights: base, heldOutLoss: meanLoss };
 
-  const { beta, noiseLevel: noise, pilots } = plain.best;
   const second = { beta: min(max(beta, TUNING.restartShare * noise), strongest), pilots };
   const weighted = validation.choose(yield* between(share, 1, validation.path(second, true)));
   // The two choices are blended by the evidence, which costs less than a wrong choice between them.
   const trust = sigmoid(2 * (validation.excess(plain.best, weighted.best) - TUNING.columnMargin));
-  const columnWeights = new Float64Array(dataset.width - 1).map((_, j) => {
-    const squares = weighted.best.pilots.map((pilot) => (pilot.columnWeights as Float64Array)[j] ** 2);
-    return sqrt((trust * total(Float64Array.from(squares))) / squares.length + 1 - trust);
+  const blend = new Float64Array(width - 1).map((_, j) => {
+    const squares = Float64Array.from(weighted.best.pilots, (pilot) => (pilot.columnWeights as Float64Array)[j] ** 2);
+    return sqrt((trust * total(squares)) / squares.length + 1 - trust);
   });
   const [pilot] = (trust > 0.5 ? weighted : plain).best.pilots;
   return {
     beta: exp(trust * log(weighted.beta) + (1 - trust) * log(plain.beta)),
-    columnWeights,
-    network: reweighted(pilot.network, pilot.columnWeights, columnWeights),
+    columnWeights: blend.map((weight, j) => weight * (base?.[j] ?? 1)),
+    network: reweighted(pilot.network, pilot.columnWeights, blend),
+    heldOutLoss: min(meanLoss, weighted.best.meanLoss),
   };
+}
+
+/**
+ * β, and the column weights unless they are `given`, for networks like `network`, which has no neurons. The choice
+ * depends on no option of the descent or of the form, so that fits in other forms or with other seeds can be compared.
+ */
+export function* tune(
+  { dataset, settings }: Pick<Context, "dataset" | "settings">,
+  network: Neurons,
+  given: Float64Array | undefined,
+): Task<Choice, FitProgress> {
+  const { neurons, enoughRows } = pilotSize(dataset.observations, dataset.width);
+  const pace = { epochs: undefined, optimizer: undefined, learningRate: undefined, batchSize: TUNING.batchSize };
+  const context = { dataset, settings: { ...settings, ...pace, gates: neurons }, random: new Random(0) };
+  const splits = yield* splitsOf(dataset, enoughRows, context.random);
+  // A probability cannot run away as a value can, so only the losses with units need caution.
+  const mayRunAway = !given && splits.length > 0 && LOSSES[settings.loss].hasUnits && dataset.count <= CAUTION.mostRows;
+  const caution = mayRunAway ? yield* cautiousWeights(dataset) : undefined;
+  const usual = yield* between(0, caution ? 0.5 : 1, search(context, splits, network, given));
+  if (caution === undefined) return { ...usual, columnWeights: given ?? usual.columnWeights };
+  const cautious = yield* between(0.5, 1, search(context, splits, network, caution));
+  return cautious.heldOutLoss < CAUTION.allowance * usual.heldOutLoss ? cautious : usual;
 }
