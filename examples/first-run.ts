@@ -1,11 +1,13 @@
 /** `npm start`: the main experiment of each of the two papers, on all of MNIST. */
-import { ConvexAutoregressive, engineInfo, IcnnClassifier, mean } from "convexnet";
-import { saveDigitGrid } from "./support/digit-grid.js";
-import { binarize, type Digits, imageRows, loadMnist, PIXELS } from "./support/mnist.js";
+import { type AutoregressiveOptions, ConvexAutoregressive, engineInfo, IcnnClassifier, mean } from "convexnet";
+import { sampledDigits, saveDigitGrid } from "./support/digit-grid.js";
+import { binarize, type Digits, type Images, imageRows, loadMnist, SIDE } from "./support/mnist.js";
 import { withProgress } from "./support/progress.js";
 import { percent, wrongShare } from "./support/scores.js";
 
 const DIGITS_SHOWN = 12;
+/** A third of the training digits keeps the run short. */
+const DIGITS_FOR_SAMPLES = 20_000;
 
 function classify(train: Digits, test: Digits): void {
   console.log("\n1. Input-convex deep networks (Amos and Kolter): 600-200, max-margin, AdaGrad, batch 100, 4 epochs");
@@ -15,27 +17,27 @@ function classify(train: Digits, test: Digits): void {
   console.log(`Test error, each digit by exact minimisation over the simplex: ${percent(error)} (paper: 3.63%)`);
 }
 
-function generate(train: Digits, test: Digits): void {
-  console.log("\n2. Convex neural autoregressive models (Gupta, Bartan, Ergen and Pilanci): the previous 10 pixels");
-  const [trainBits, testBits] = [binarize(train.images), binarize(test.images)];
-  const model = new ConvexAutoregressive({ window: 10 });
-  withProgress("Solving", (onProgress) => model.fit(trainBits, { onProgress }));
+function fitSequences(options: AutoregressiveOptions, training: Images, test: Images): ConvexAutoregressive {
+  const model = new ConvexAutoregressive(options);
+  withProgress("Fitting", (onProgress) => model.fit(training, { onProgress }));
   const { status, objective, lowerBound } = model.report;
   console.log(
-    `The convex program is ${status}: objective ${objective.toFixed(7)}, lower bound ${lowerBound.toFixed(7)}`,
+    `The convex program is ${status}: objective ${objective.toPrecision(7)}, lower bound ${lowerBound.toPrecision(7)}`,
   );
-  const nats = -mean(model.logLikelihood(testBits)).item();
-  console.log(
-    `Test loss: ${nats.toFixed(2)} nats an image (the poster gives none; a coin for each pixel: ${(PIXELS * Math.LN2).toFixed(0)})`,
-  );
+  console.log(`Test loss: ${(-mean(model.logLikelihood(test)).item()).toFixed(2)} nats an image, with ink above 127`);
+  return model;
+}
 
-  console.log(
-    "\nThe picture's rows: test digits; each pixel's probability given the true ten before it, as in the poster;",
-  );
-  console.log("and free-running samples, which ten pixels of memory can only make into streaks.");
-  const digits = imageRows(testBits, DIGITS_SHOWN);
-  const samples = model.sample({ count: DIGITS_SHOWN, length: PIXELS }).toArray<number[][]>();
-  saveDigitGrid("first-run", [digits, model.predict(digits), samples]);
+function generate(train: Digits, test: Digits): void {
+  console.log("\n2. Convex neural autoregressive models (Gupta, Bartan, Ergen and Pilanci): the previous 10 pixels");
+  const testBits = binarize(test.images);
+  fitSequences({ window: 10 }, binarize(train.images), testBits);
+
+  console.log(`\n3. The same with weights for each place and the 84 nearest pixels, on ${DIGITS_FOR_SAMPLES} digits`);
+  const some = binarize(loadMnist("train", 0, DIGITS_FOR_SAMPLES).images);
+  const model = fitSequences({ window: { width: SIDE, size: 84 }, positions: true, epochs: 4 }, some, testBits);
+  console.log("\nThe picture has three rows of samples, then test digits, then those with a sampled lower half.");
+  saveDigitGrid("first-run", sampledDigits(model, imageRows(testBits, DIGITS_SHOWN)));
 }
 
 export default function main(): void {

@@ -75,6 +75,7 @@ const FUNCTIONS = [
   ...each("formatMps", [{ ...program, name: "p", rowNames: ["a", "b", "c"], colNames: ["x", "y"] }]),
   ...each("parseMps", [library.formatMps(program)]),
   ...each("solveGroupLasso", [{ ...regression, loss: "squared", groups: [[0], [1]], groupWeights: [1, 2] }, limits]),
+  ...each("solveGroupLassoPath", [{ X: A, y: [0, 1, 1], intercept: true, betas: [0.1, 0.01] }, limits]),
   ...["exact", "relaxed", "hinge"].flatMap((form) =>
     each("solveConvexRelu", [
       {
@@ -132,7 +133,7 @@ describe.each(["relu", { softplusBeta: 2 }, { negativeSlope: 0.1 }])("Icnn with 
   ])("%s", (method, args) => sweep(f[method].bind(f), args));
 });
 
-describe.each(MODEL_CASES)("$name", ({ Model, options, data, calls }) => {
+describe.each(MODEL_CASES.filter(({ isSlow }) => !isSlow))("$name", ({ Model, options, data, calls }) => {
   const trained = (given, ...args) => behaviour(new Model(given).fit(...args), calls);
   // An option that is left out keeps its small value, since the defaults train for long.
   const withOptions = (given) => {

@@ -1,3 +1,4 @@
+import type { ConvexAutoregressive } from "convexnet";
 import { encode } from "fast-png";
 import { PIXELS, SIDE } from "./mnist.js";
 import { writeOutput } from "./output.js";
@@ -30,4 +31,15 @@ export function saveDigitGrid(name: string, rows: DigitGrid): void {
     for (const [j, digit] of row.entries()) drawDigit(digit, data, tops[i] * width + GUTTER + j * CELL, width);
   }
   writeOutput(`${name}.png`, encode({ width, height, data, channels: 1, depth: 8 }));
+}
+
+/** Three rows of free-running samples, then the given digits, and then each with its lower half sampled anew. */
+export function sampledDigits(model: ConvexAutoregressive, digits: Uint8Array[]): DigitGrid {
+  const samples = [1, 2, 3].map((seed) =>
+    model.sample({ count: digits.length, length: PIXELS, seed }).toArray<number[][]>(),
+  );
+  const completed = digits.map(
+    (digit, seed) => model.sample({ prefix: digit.subarray(0, PIXELS / 2), length: PIXELS, seed }).data,
+  );
+  return [...samples, [], digits, completed];
 }

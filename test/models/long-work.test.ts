@@ -1,6 +1,6 @@
 import { behaviour, MODEL_CASES } from "../support/models.js";
 
-describe.each(MODEL_CASES)("$name", ({ Model, options, data, calls }) => {
+describe.each(MODEL_CASES)("$name", ({ Model, options, data, calls, hasOneOptimum }) => {
   const fresh = () => new Model(options);
   const otherData = data.map((part) => (part.length > 2 ? part.slice(4) : part.map((row) => row.slice(0, -4))));
   const fitted = (given) => behaviour(fresh().fit(...given), calls);
@@ -43,7 +43,7 @@ describe.each(MODEL_CASES)("$name", ({ Model, options, data, calls }) => {
         calls,
       );
     expect(refitted(false)).toEqual(expected);
-    expect(refitted(true)).not.toEqual(expected);
+    if (!hasOneOptimum) expect(refitted(true)).not.toEqual(expected);
   });
 
   test.each([false, true])("a fit that is aborted, throws or fails changes nothing (warm: %s)", async (warmStart) => {

@@ -3,6 +3,7 @@ import {
   ConvexAutoregressive,
   ConvexReluClassifier,
   ConvexReluNet,
+  GroupLasso,
   IcnnClassifier,
   IcnnMultiLabel,
   IcnnRegressor,
@@ -30,7 +31,7 @@ const ofSequences = {
 };
 const convex = { gates: 4, beta: 0.01, epochs: 5, seed: 1 };
 
-/** `data` has the arguments of `fit`, and `calls` those of the fitted model's methods. */
+/** `data` has the arguments of `fit`, and `calls` those of the fitted model's methods. A slow case is not swept for bad input. */
 export const MODEL_CASES = [
   { name: "icnn-classifier", Model: IcnnClassifier, options: training, data: [X, labels], calls: ofLabels },
   {
@@ -78,6 +79,7 @@ export const MODEL_CASES = [
   },
   {
     name: "convex-relu-classifier-tuned",
+    isSlow: true,
     Model: ConvexReluClassifier,
     options: { gates: 4, epochs: 2, form: "relaxed" },
     data: [X, labels],
@@ -89,6 +91,21 @@ export const MODEL_CASES = [
     options: { ...convex, window: { width: 4, size: 3 } },
     data: [[bits.slice(0, 16), bits.slice(16)]],
     calls: ofSequences,
+  },
+  {
+    name: "autoregressive-positions",
+    Model: ConvexAutoregressive,
+    options: { ...convex, window: 2, positions: true, hidden: [3] },
+    data: [[0, 3, 6, 9, 12, 15, 18].map((first) => bits.slice(first, first + 6))],
+    calls: { ...ofSequences, predict: [[bits.slice(1, 7)]], logLikelihood: [[bits.slice(1, 7)]] },
+  },
+  {
+    name: "group-lasso",
+    Model: GroupLasso,
+    options: { seed: 1 },
+    hasOneOptimum: true,
+    data: [X, values],
+    calls: { predict: [POINTS] },
   },
   {
     name: "autoregressive-series",

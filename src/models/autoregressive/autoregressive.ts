@@ -20,6 +20,7 @@ import { forecasterFamily } from "./forecaster/forecaster.js";
 import { type AutoregressiveOptions, NEEDS_FORECASTER, readSettings, type Settings } from "./options.js";
 import { checkPathSize, type Forecast, forecastWith, readLevels, sampleRows } from "./paths.js";
 import { plainFamily } from "./plain/plain.js";
+import { positionsFamily } from "./positions/positions.js";
 
 /** What `sample` draws. */
 export interface SampleOptions {
@@ -49,7 +50,8 @@ export interface ForecastOptions {
 
 /** The kind of fit that the settings ask for. */
 function familyOf(settings: Settings): Family {
-  return settings.form === undefined ? forecasterFamily(settings) : plainFamily(settings);
+  if (settings.form === undefined) return forecasterFamily(settings);
+  return settings.positions ? positionsFamily(settings) : plainFamily(settings);
 }
 
 function checkNotBare(sequences: unknown, name: string): void {
