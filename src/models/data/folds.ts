@@ -17,13 +17,16 @@ export interface FoldPlan {
   strata?: ArrayLike<number>;
 }
 
+/** Among more rows than this chance is fair enough, and sorting them would hold up the event loop. */
+const MAX_SORTED_ROWS = 50_000;
+
 /** The folds of a cross-validation, of which there are none for a single row. */
 export function foldsOf(rows: number, { parts, enoughRows = rows, strata }: FoldPlan, random: Random): Fold[] {
   const count = Math.min(parts, rows);
   if (count < 2) return [];
   const order = range(0, rows);
   random.shuffle(order);
-  if (strata) order.sort((a, b) => strata[a] - strata[b]);
+  if (strata && rows <= MAX_SORTED_ROWS) order.sort((a, b) => strata[a] - strata[b]);
   // A round is dealt in a new order, or the first part would get the least target of each. A class goes on in its order.
   const [partOf, seats] = [new Int32Array(rows), range(0, count)];
   for (let i = 0; i < rows; i++) {

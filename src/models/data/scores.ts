@@ -10,7 +10,7 @@ export function meanOver(rows: number, term: (row: number) => number, sampleWeig
     total += weight * term(row);
     weights += weight;
   }
-  return total / weights;
+  return total / (weights || 1);
 }
 
 /** R²: 1 less the squared error over the targets' variance. For constant targets the variance is taken as 1. */
@@ -27,7 +27,7 @@ export function accuracy<Label>(predicted: ArrayLike<Label>, labels: ArrayLike<L
 
 /** The log loss of a row whose class was given this probability. */
 export function surprise(probability: number): number {
-  return -Math.log(Math.max(probability, LEAST_PROBABILITY));
+  return Math.max(-Math.log(Math.max(probability, LEAST_PROBABILITY)), 0);
 }
 
 /** The mean of −log p(true class). `probabilities` is row-major, with a column for each class. */

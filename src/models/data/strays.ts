@@ -49,7 +49,7 @@ function quartilesOf(read: (row: number) => number, rows: number): number[] {
   return [1, 2, 3].map((quarter) => sample[floor((quarter * count) / 4)]);
 }
 
-function* straysOfColumn(table: RowSource, column: number, codes: number[], isSuspect: boolean): Task<Stray[]> {
+function* straysOfColumn(table: RowSource, column: number, extremes: number[], isSuspect: boolean): Task<Stray[]> {
   const cell = new Float64Array(1);
   const read = (row: number): number => {
     table.copyRow(row, cell, 0, column, 1);
@@ -58,7 +58,8 @@ function* straysOfColumn(table: RowSource, column: number, codes: number[], isSu
   const [first, median, third] = quartilesOf(read, table.rows);
   const usualRange = NORMAL_RANGE * (third - first);
   const fence = isSuspect && usualRange > 0 ? STRAY_GAP * usualRange : Number.POSITIVE_INFINITY;
-  if (codes.length === 0 && fence === Number.POSITIVE_INFINITY) return [];
+  const codes = extremes.filter(isCode);
+  if (codes.length === 0 && extremes.every((value) => abs(value - median) <= fence)) return [];
 
   const far = new Set<number>();
   let [lower, upper, mean, count] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, 0, 0];
@@ -92,10 +93,10 @@ function* straysOfColumn(table: RowSource, column: number, codes: number[], isSu
 export function* findStrays(table: RowSource, { mean, deviation, lower, upper }: Summary): Task<Stray[]> {
   const strays: Stray[] = [];
   for (let j = 0; j < table.columns; j++) {
-    const codes = [lower[j], upper[j]].filter(isCode);
+    const extremes = [lower[j], upper[j]];
     const isSuspect = max(upper[j] - mean[j], mean[j] - lower[j]) > SUSPECT_DEVIATIONS * deviation[j];
-    if (deviation[j] === 0 || !(isSuspect || codes.length > 0)) continue;
-    strays.push(...(yield* straysOfColumn(table, j, codes, isSuspect)));
+    if (deviation[j] === 0 || !(isSuspect || extremes.some(isCode))) continue;
+    strays.push(...(yield* straysOfColumn(table, j, extremes, isSuspect)));
     yield;
   }
   return strays;

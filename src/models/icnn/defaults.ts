@@ -79,7 +79,8 @@ export const MLP_CLASSIFIER = {
 };
 
 export const ICNN_CLASSIFIER = {
-  schedule: { steps: 1500, maxEpochs: 300, trialSteps: [30, 90, 270, 810], ridge: 0, lasso: 0.01 } satisfies Schedule,
+  /** Its steps cost three times as much, and a hinge loss overfits slowly, so longer trials would not pay. */
+  schedule: { steps: 1500, maxEpochs: 300, trialSteps: [30, 90, 270], ridge: 0, lasso: 0.01 } satisfies Schedule,
   /** A class is rare below the first share of an average class, and is raised to the second in training. */
   rareClass: { below: 0.1, raisedTo: 0.6 },
   /** Steps towards the most violating label. More of them find a better one, but do not give a better fit. */

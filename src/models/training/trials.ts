@@ -70,6 +70,8 @@ export interface Trials {
   blending: Blending | undefined;
 }
 
+/** The share of the progress that the trials with a penalty fill. */
+const PENALIZED_PROGRESS = 0.8;
 const NETWORK_ALONE: Blend = { linearShare: 0, temperature: 1 };
 
 /** The best temperature for the network alone, with its loss as `own`, and then the best share. */
@@ -107,46 +109,66 @@ function affordableSteps({ learner, plan, full, rows }: Trials): number[] {
   });
 }
 
-/** The settings for the final run on all the rows. */
-export function* chooseRun(trials: Trials): Task<Choice, FitProgress> {
-  const { heldOut, plan, full, rows, effectiveRows, blending } = trials;
-  const runOf = (steps: number, noise: number): Run => ({
-    ...full,
-    steps,
-    ridge: (plan.ridge * noise) / effectiveRows,
-    lasso: plan.lasso * Math.sqrt(noise / effectiveRows),
-  });
-  const lengths = affordableSteps(trials);
+/** A run of so many steps, with the penalties for this much unexplained noise. */
+function penalized({ plan, full, effectiveRows }: Trials, steps: number, noise: number): Run {
+  const perRow = noise / effectiveRows;
+  return { ...full, steps, ridge: plan.ridge * perRow, lasso: plan.lasso * Math.sqrt(perRow) };
+}
+
+function epochsOf({ rows, full }: Trials, steps: number): number {
+  return steps / Math.ceil(rows / full.batchSize);
+}
+
+/** One trial. `own` is the held-out loss of the network alone. */
+function* attempt(trials: Trials, run: Run): Task<{ choice: Choice; own: number }, FitProgress> {
+  const { heldOut, plan } = trials;
+  const learner = (run.steps <= (plan.cautiousSteps ?? 0) && trials.cautious) || trials.learner;
+  const start = yield* firstWeights(learner, heldOut.random);
+  const starts = heldOut.folds.map(() => start);
+  const { outputs } = yield* crossValidate(learner, run, starts, heldOut);
+  const { own, ...blend } = yield* bestBlend(outputs, trials);
+  return { choice: { ...blend, learner, start, run }, own };
+}
+
+/** The best of the trials with these lengths, and its loss over that of the best before it. */
+function* lengthen(trials: Trials, lengths: number[]): Task<{ best: Choice; ratio: number }, FitProgress> {
   const total = lengths.reduce((sum, steps) => sum + steps);
-  let best: Choice | undefined;
-  let [done, idle, leastOwn, lastRatio] = [0, 0, Number.POSITIVE_INFINITY, 1];
+  let found: { best: Choice; ratio: number } | undefined;
+  let [done, idle, leastOwn] = [0, 0, Number.POSITIVE_INFINITY];
   for (const steps of lengths) {
-    const run = runOf(steps, best?.loss ?? blending?.linear.loss ?? 0);
-    const learner = (steps <= (plan.cautiousSteps ?? 0) && trials.cautious) || trials.learner;
-    const start = yield* firstWeights(learner, heldOut.random);
-    const starts = heldOut.folds.map(() => start);
-    const { outputs } = yield* between(
-      done / total,
-      (done + steps) / total,
-      crossValidate(learner, run, starts, heldOut),
-    );
+    const run = penalized(trials, steps, found?.best.loss ?? trials.blending?.linear.loss ?? 0);
+    const { choice, own } = yield* between(done / total, (done + steps) / total, attempt(trials, run));
     done += steps;
-    const { own, ...judged } = yield* bestBlend(outputs, trials);
-    const ratio = best ? judged.loss / best.loss : 0;
-    if (best === undefined || ratio < 1) [best, lastRatio] = [{ ...judged, learner, start, run }, best ? ratio : 1];
+    const ratio = found ? choice.loss / found.best.loss : 0;
+    if (found === undefined || ratio < 1) found = { best: choice, ratio: found ? ratio : 1 };
     // A run that has hardly seen the rows cannot have overfitted them.
-    const mayOverfit = steps >= MIN_EPOCHS * Math.ceil(rows / full.batchSize);
-    idle = mayOverfit && ratio * WORSE >= 1 ? idle + 1 : 0;
-    if (idle === PATIENCE || (mayOverfit && best.run !== run && own > WORSE * leastOwn)) break;
+    const mayOverfit = epochsOf(trials, steps) >= MIN_EPOCHS;
+    idle = mayOverfit && !(ratio * WORSE < 1) ? idle + 1 : 0;
+    if (idle === PATIENCE || (mayOverfit && found.best !== choice && own > WORSE * leastOwn)) break;
     leastOwn = Math.min(leastOwn, own);
   }
+  return found as NonNullable<typeof found>;
+}
 
-  const chosen = best as Choice;
-  const { steps } = chosen.run;
-  if (steps < lengths[lengths.length - 1]) return chosen;
+/** The settings for the final run on all the rows. */
+export function* chooseRun(trials: Trials): Task<Choice, FitProgress> {
+  const { heldOut, full } = trials;
+  const lengths = affordableSteps(trials);
+  const { best, ratio } = yield* between(0, PENALIZED_PROGRESS, lengthen(trials, lengths));
+  const { steps } = best.run;
+  if (steps < lengths[lengths.length - 1]) return best;
+
   // No trial has overfitted, so the best length lies beyond them.
-  if (lastRatio <= STILL_LEARNING && full.steps > steps) return { ...chosen, ...NETWORK_ALONE, run: full };
-  const safeSteps = Math.min(full.steps, SAFE_EPOCHS * Math.ceil(rows / full.batchSize));
-  if (safeSteps <= steps) return chosen;
-  return { ...chosen, run: runOf(safeSteps, chosen.loss * (steps / safeSteps) ** 2) };
+  const unpenalized = { ...full, steps: Math.max(full.steps, steps) };
+  if (epochsOf(trials, steps) < MIN_EPOCHS) return { ...best, run: unpenalized };
+  if (ratio <= STILL_LEARNING) {
+    // A table that needs only one fold has rows enough to do without a penalty. A smaller one must show that it can.
+    if (heldOut.folds.length === 1) return { ...best, ...NETWORK_ALONE, run: unpenalized };
+    const { choice } = yield* between(PENALIZED_PROGRESS, 1, attempt(trials, { ...full, steps }));
+    if (choice.loss <= best.loss) return { ...choice, run: unpenalized };
+  }
+  const safeSteps = Math.min(full.steps, Math.round((steps * SAFE_EPOCHS) / epochsOf(trials, steps)));
+  return safeSteps > steps
+    ? { ...best, run: penalized(trials, safeSteps, best.loss * (steps / safeSteps) ** 2) }
+    : best;
 }
