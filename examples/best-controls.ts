@@ -1,6 +1,6 @@
 /**
  * A whole job: from a CSV file of operating points, fit a cost that is convex in the controls and free in the
- * conditions, then find the best controls whose sum stays within a budget.
+ * conditions, then find the best controls whose sum stays within a budget, among those near the file's.
  *
  *     npm run example -- best-controls [FILE] [--cost NAME] [--controls A,B] [--conditions C,D] [--budget N] [--decimal ,]
  *
@@ -21,8 +21,8 @@ function bestControls(X: number[][], costs: number[], controls: number, budget: 
   const convexInputs = Array.from({ length: controls }, (_, column) => column);
   const model = new IcnnRegressor({ convexInputs });
   withProgress("Fitting the cost", (onProgress) => model.fit(X, costs, { onProgress }));
-  const domain = { ...model.inputRange, A: [convexInputs.map(() => 1)], rowUpper: [budget] };
-  return { model, optima: scenarios.map((conditions) => model.energy(conditions).minimize({ domain })) };
+  const domain = { A: [convexInputs.map(() => 1)], rowUpper: [budget] };
+  return { model, optima: scenarios.map((given) => model.best({ given, domain })) };
 }
 
 function readArguments(args: string[]) {
@@ -64,13 +64,13 @@ function run(args: string[]): void {
   const { model, optima } = bestControls(X, costs, controls.length, budget, scenarios);
   const failed = optima.find(({ status }) => status !== "optimal");
   if (failed)
-    throw new Error(`with a budget of ${budget} and controls in the file's range, the status is ${failed.status}`);
+    throw new Error(`with a budget of ${budget} and controls near the file's, the status is ${failed.status}`);
 
   const middle = SCENARIOS >> 1;
   for (const i of [0, middle, SCENARIOS - 1]) {
-    console.log(
-      `At ${listed(conditions, scenarios[i])}: ${listed([...controls, cost], [...optima[i].y, optima[i].value])}`,
-    );
+    const { y, value, heldBack } = optima[i];
+    const remark = heldBack ? " (at the edge of the data)" : "";
+    console.log(`At ${listed(conditions, scenarios[i])}: ${listed([...controls, cost], [...y, value])}${remark}`);
   }
 
   const series = controls.map((label, j) => ({ label, points: optima.map(({ y }, i) => [scenarios[i][0], y[j]]) }));

@@ -56,6 +56,7 @@ function readSwitch(options: unknown): Expression | undefined {
   if (when === undefined) return undefined;
   const on = readOperand(when, "options.when");
   const { lower, upper, isWhole } = on.traits;
+  if (lower === 1 && upper === 1) return undefined;
   if (isAffine(on) && isWhole && lower >= 0 && upper <= 1) return on;
   throw typeof when === "number"
     ? outOfRange("options.when", when, "a binary variable, 0 or 1")

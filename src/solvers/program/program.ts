@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { Budget, type Usage } from "../../common/budget.js";
 import { outOfRange, wrongType } from "../../common/errors.js";
 import { type SolverOptions, solverOptionEntries } from "../../common/limits.js";
-import { readOptions, wholeNumber } from "../../common/options.js";
+import { readOptions, signalOption, wholeNumber } from "../../common/options.js";
 import { runTask, runTaskAsync, type Task } from "../../common/task.js";
 import { readBound } from "../../tensor/bounds.js";
 import type { MpsProgram } from "../lp/mps/types.js";
@@ -71,13 +71,12 @@ function makeSchemas() {
     tolerance: v.optional(common.tolerance.wrapped),
     warmStart: v.optional(v.instance(ProgramResult, "the result of an earlier solve")),
   };
-  const isSignal = (value: unknown): boolean => typeof (value as AbortSignal)?.throwIfAborted === "function";
   return {
     variable: v.strictObject({ lower: bound, upper: bound, integer: flag, binary: flag, name }),
     constraint: v.strictObject({ name }, "an object, such as { name }"),
     count: wholeNumber(0, MAX_VARIABLES),
     solve: v.strictObject(solve),
-    solveAsync: v.strictObject({ ...solve, signal: v.optional(v.custom<AbortSignal>(isSignal, "an AbortSignal")) }),
+    solveAsync: v.strictObject({ ...solve, signal: signalOption() }),
   };
 }
 

@@ -14,6 +14,7 @@ import { hintsFrom, type Memory, remember } from "./methods/warm-start.js";
 const INFINITY = Number.POSITIVE_INFINITY;
 const CONTINUOUS_TOLERANCE = 1e-6;
 const INTEGER_TOLERANCE = 1e-4;
+const PROVEN = ["optimal", "infeasible", "unbounded"];
 /** A conflict is narrowed down by at most so many further solves. */
 const MAX_CONFLICT_SOLVES = 64;
 
@@ -24,7 +25,7 @@ export interface Problem {
   objective: Expression;
 }
 
-export interface Answer extends Omit<Outcome, "multipliers" | "cuts"> {
+export interface Answer extends Omit<Outcome, "multipliers" | "cuts" | "span"> {
   /** For each constraint, the duals of its conditions; nothing unless the status is "optimal". */
   duals: number[][] | undefined;
   conflict: Constraint[];
@@ -47,7 +48,7 @@ function byConstraint({ constraints }: Problem, program: ConvexProgram, multipli
 
 /** One solve. */
 export class Solver {
-  private search: { readonly standing: Standing } | undefined;
+  private search: IntegerSearch | OuterApproximation | undefined;
 
   constructor(
     private readonly problem: Problem,
@@ -64,13 +65,17 @@ export class Solver {
     const workspace = new Workspace();
     try {
       const program = yield* lowerProblem(problem, workspace);
-      const search = this.searchOf(program, memory);
-      this.search = search;
-      let outcome = yield* search.run();
+      this.search = this.searchOf(program, memory);
+      let outcome = yield* this.search.run();
+      // A start that is far off can spoil the frame, and must not cost the answer.
+      if (memory && !PROVEN.includes(outcome.status) && this.budget.stopReason === undefined) {
+        this.search = this.searchOf(program);
+        outcome = yield* this.search.run();
+      }
       if (outcome.status === "unbounded") outcome = yield* this.confirmUnbounded(program, outcome);
-      const { multipliers, cuts, ...rest } = outcome;
+      const { multipliers, cuts, span, ...rest } = outcome;
       const grouped = multipliers && byConstraint(problem, program, multipliers);
-      const answer = { ...rest, duals: undefined, conflict: [], memory: remember(program, outcome.x, cuts) };
+      const answer = { ...rest, duals: undefined, conflict: [], memory: remember(program, outcome.x, span, cuts) };
       if (outcome.status !== "infeasible")
         return { ...answer, duals: outcome.status === "optimal" ? grouped : undefined };
       // The rows of switches hold ranges that came from other constraints, so there any of them may take part.
@@ -82,7 +87,7 @@ export class Solver {
     }
   }
 
-  private searchOf(program: ConvexProgram, memory?: Memory): { standing: Standing; run(): Task<Outcome> } {
+  private searchOf(program: ConvexProgram, memory?: Memory): IntegerSearch | OuterApproximation {
     const { tolerance, budget } = this;
     const hints = memory && hintsFrom(memory, program);
     if (program.integers.length > 0) return new IntegerSearch(program, tolerance ?? INTEGER_TOLERANCE, budget, hints);

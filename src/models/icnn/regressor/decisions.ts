@@ -15,6 +15,10 @@ const { abs, max, min } = Math;
 /** The region holds the optimum back if lifting it gains more than this share, which is well above the solver's gap. */
 const NOTICEABLE = 1e-7;
 
+/** Energies are kept up to 16 MiB of weights. The rest of one takes as much room as some thousand weights. */
+const KEPT_WEIGHTS = 2 ** 21;
+const LEAST_WEIGHTS = 1000;
+
 /** The first argument of `IcnnRegressor.best`. */
 export interface BestProblem {
   /** The columns that are not `convexInputs`, in their own order, as for `energy`. */
@@ -48,14 +52,21 @@ export interface Fit {
   energy(given: Float64Array): Icnn;
 }
 
-/** By state: the energy last made. A plan asks for the same one at each step, and then prepares it only once. */
-const lastEnergies = new WeakMap<object, { given: Float64Array; energy: Icnn }>();
+/**
+ * By state: the energies last asked for, oldest first. A rolling plan asks for most of them again at its next step, and
+ * a warm start can keep a network's cuts only if it gets the very same one.
+ */
+const energies = new WeakMap<object, Map<string, Icnn>>();
 
 function energyOf(fit: Fit, given: Float64Array): Icnn {
-  const last = lastEnergies.get(fit.state);
-  if (last?.given.every((value, i) => value === given[i])) return last.energy;
-  const energy = fit.energy(given);
-  lastEnergies.set(fit.state, { given, energy });
+  const kept = energies.get(fit.state) ?? new Map<string, Icnn>();
+  energies.set(fit.state, kept);
+  const key = given.join();
+  const energy = kept.get(key) ?? fit.energy(given);
+  kept.delete(key);
+  const weights = energy.network.layers.reduce((total, { Wz, Wy }) => total + (Wz?.size ?? 0) + Wy.size, LEAST_WEIGHTS);
+  if (kept.size * weights > KEPT_WEIGHTS) kept.delete(kept.keys().next().value as string);
+  kept.set(key, energy);
   return energy;
 }
 

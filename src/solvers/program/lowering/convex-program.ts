@@ -49,6 +49,8 @@ export interface ConvexProgram {
   conditionRows: number[];
   /** The rows that only a solution keeps. All the others just define columns. */
   checkedRows: number[];
+  /** The rows that only repeat a range, which the other rows imply, while a binary column has this value. */
+  rangeRows: { row: number; column: number; value: number }[];
   /** How the other columns follow from the variables, each from earlier ones. */
   definitions: (Maximum | Term)[];
   /** The terms that the rows leave out, and that cuts must stand in for. */

@@ -93,6 +93,7 @@ function emptyProgram(variables: readonly Variable[]): ConvexProgram {
     rows: [],
     conditionRows: [],
     checkedRows: [],
+    rangeRows: [],
     definitions: [],
     terms: [],
   };

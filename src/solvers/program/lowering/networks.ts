@@ -1,7 +1,7 @@
 /** Writes squares and networks into a program: as terms for cuts to approach, or unit by unit as rows. */
 import type { Workspace } from "../../../tensor/memory/arena.js";
 import { type ConvexNetwork, isPiecewiseLinear, isSmooth } from "../../inference/network.js";
-import { createOracle } from "../../inference/oracle.js";
+import { createOracle, type Oracle } from "../../inference/oracle.js";
 import { networkProgram } from "../../inference/rows.js";
 import { total } from "../../linalg/vectors.js";
 import type { Form } from "./convex-program.js";
@@ -33,8 +33,14 @@ function withoutConstant(network: ConvexNetwork): ConvexNetwork {
 }
 
 function functionOf(network: ConvexNetwork, workspace: Workspace): TermFunction {
+  let oracle: Oracle | undefined;
   return {
-    oracle: createOracle(withoutConstant(network), workspace),
+    source: network,
+    // After a warm start, many terms are never evaluated.
+    get oracle() {
+      oracle ??= createOracle(withoutConstant(network), workspace);
+      return oracle;
+    },
     isSmooth: isSmooth(network),
     isPiecewiseLinear: isPiecewiseLinear(network),
     isSteep: Boolean(network.quadratic),
@@ -89,17 +95,17 @@ export class TermWriter {
     const isPlain = on?.indices.length === 1 && on.values[0] === 1 && on.constant === 0;
     const switchColumn = on && (isPlain ? on.indices[0] : writer.define(on));
     const taken = new Set([switchColumn]);
-    const values = new Float64Array(args.length);
+    const constants = new Float64Array(args.length);
     const varying: Argument[] = [];
     for (const [slot, form] of args.entries()) {
-      values[slot] = form.constant;
+      if (form.indices.length === 0) constants[slot] = form.constant;
       if (form.indices.length === 0) continue;
       const isSingle = form.indices.length === 1 && !taken.has(form.indices[0]);
       const own = isSingle ? form : columnForm(writer.define(form));
       taken.add(own.indices[0]);
       varying.push({ slot, column: own.indices[0], factor: own.values[0], offset: own.constant, lower: 0, upper: 0 });
     }
-    const term = new Term(f, values, varying, writer.addColumn(), switchColumn);
+    const term = new Term(f, constants, varying, writer.addColumn(), switchColumn);
     writer.program.definitions.push(term);
     return term;
   }
@@ -109,7 +115,7 @@ export class TermWriter {
     const { writer } = this;
     const { c, offset, A, rowLower, colLower } = networkProgram(network);
     const one = oneFor(term);
-    const forms = Array.from(term.values, (value) => new FormSum().add(value, one).total());
+    const forms = Array.from(term.constants, (value) => new FormSum().add(value, one).total());
     for (const { slot, column, factor, offset } of term.varying) {
       forms[slot] = { indices: [column], values: [factor], constant: offset };
     }

@@ -31,8 +31,11 @@ export function writeSwitches(writer: ProgramWriter, terms: readonly Term[], var
       const form = { indices: [argument.column], values: [argument.factor], constant: argument.offset };
       Object.assign(argument, finiteRange(writer, box, form, variables, "a term with when"));
       const tie = (bound: number, lower: number, upper: number): void => {
-        const excess = new FormSum().add(1, form).addColumn(-bound, switchColumn as number);
-        if (bound !== 0) writer.program.checkedRows.push(writer.addRow(excess.total(), lower, upper));
+        if (bound === 0) return;
+        const column = switchColumn as number;
+        const row = writer.addRow(new FormSum().add(1, form).addColumn(-bound, column).total(), lower, upper);
+        writer.program.checkedRows.push(row);
+        writer.program.rangeRows.push({ row, column, value: 1 });
       };
       tie(argument.lower, 0, INFINITY);
       tie(argument.upper, -INFINITY, 0);
@@ -50,8 +53,11 @@ export function writeRectifiers(
   const box = impliedBox(writer.program);
   for (const { output, argument } of rectifiers) {
     const { lower, upper } = finiteRange(writer, box, argument, variables, "a ConvexReluNet");
-    box.upper[output] = writer.program.upper[output] = Math.max(upper, 0);
-    if (upper <= 0) continue;
+    box.upper[output] = Math.max(upper, 0);
+    if (upper <= 0) {
+      writer.program.upper[output] = 0;
+      continue;
+    }
     const excess = new FormSum().add(1, columnForm(output)).add(-1, argument);
     if (lower >= 0) {
       writer.addRow(excess.total(), -INFINITY, 0);
@@ -59,7 +65,8 @@ export function writeRectifiers(
     }
     const on = writer.addColumn(0, 1);
     writer.program.integers.push(on);
-    writer.addRow({ indices: [output, on], values: [1, -upper], constant: 0 }, -INFINITY, 0);
-    writer.addRow(excess.addColumn(-lower, on).total(), -INFINITY, -lower);
+    const ifOff = writer.addRow({ indices: [output, on], values: [1, -upper], constant: 0 }, -INFINITY, 0);
+    const ifOn = writer.addRow(excess.addColumn(-lower, on).total(), -INFINITY, -lower);
+    writer.program.rangeRows.push({ row: ifOff, column: on, value: 1 }, { row: ifOn, column: on, value: 0 });
   }
 }

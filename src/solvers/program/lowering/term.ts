@@ -7,7 +7,9 @@ const OFF = 1e-9;
 
 /** A convex function of a few arguments. */
 export interface TermFunction {
-  oracle: Pick<Oracle, "cutAt" | "hessianAt">;
+  /** What it is made from. Functions with the same source are equal. */
+  source: unknown;
+  readonly oracle: Pick<Oracle, "cutAt" | "hessianAt">;
   /** Whether it has no kinks, and whether it has nothing else. */
   isSmooth: boolean;
   isPiecewiseLinear: boolean;
@@ -43,6 +45,7 @@ export function squareFunction(): TermFunction {
   };
   const reach = (point: Float64Array) => abs(point[0]);
   return {
+    source: "square",
     oracle: { cutAt, hessianAt },
     isSmooth: true,
     isPiecewiseLinear: false,
@@ -67,17 +70,20 @@ export class Term {
   readonly slopeTerms: Float64Array;
   value = 0;
   rounding = 0;
+  /** f's arguments at the last evaluation. */
+  private readonly values: Float64Array;
   /** f's Hessian, made on first use. */
   private curvature: Float64Array | undefined;
 
-  /** `values` holds f's constant arguments, and has room for the others. */
+  /** `constants` holds f's constant arguments, and 0 for the others. */
   constructor(
     readonly f: TermFunction,
-    readonly values: Float64Array,
+    readonly constants: Float64Array,
     readonly varying: readonly Argument[],
     readonly output: number,
     readonly switchColumn?: number,
   ) {
+    this.values = constants.slice();
     this.inputs = varying.map(({ column }) => column);
     if (switchColumn !== undefined) this.inputs.push(switchColumn);
     this.indices = [...this.inputs, output];
@@ -121,6 +127,28 @@ export class Term {
     this.value = hasSwitch ? intercept * on + linear : cut.value;
     this.rounding = VALUE_ROUNDING * terms;
     return this.value;
+  }
+
+  /** Whether the two are one function of their inputs, whichever columns those are. */
+  isSameAs({ f, constants, varying, inputs }: Term): boolean {
+    const isSame = (own: Argument, other: Argument): boolean =>
+      own.slot === other.slot && own.factor === other.factor && own.offset === other.offset;
+    return (
+      f.source === this.f.source &&
+      inputs.length === this.inputs.length &&
+      varying.length === this.varying.length &&
+      this.varying.every((own, i) => isSame(own, varying[i])) &&
+      this.constants.every((value, slot) => value === constants[slot])
+    );
+  }
+
+  /** Takes over the last evaluation of a term that is the same. */
+  resume(other: Term): void {
+    // With a switch, an evaluation also depends on the arguments' ranges.
+    if (this.switchColumn !== undefined) return;
+    for (const name of ["point", "slope", "slopeTerms", "values"] as const) this[name].set(other[name]);
+    this.value = other.value;
+    this.rounding = other.rounding;
   }
 
   /** How far an input must move from `x` to see the term bend; 0 if there is no telling. */

@@ -1,8 +1,8 @@
 /** Tangents of terms, as rows. */
-import { type Row, sizeOf } from "../lowering/convex-program.js";
+import { type ConvexProgram, type Row, sizeOf } from "../lowering/convex-program.js";
 import type { Term } from "../lowering/term.js";
 
-const { abs, max } = Math;
+const { abs, max, min } = Math;
 
 /** A slope below this share of its terms is rounding, and would only upset the simplex method. */
 const DUST = 1e-15;
@@ -53,6 +53,34 @@ export function tangentsAt(term: Term, points: number[][], scratch: Float64Array
   });
 }
 
+/** The tangents at `start`, and half a span each way along each argument. */
+export function cutsAbout(
+  term: Term,
+  { lower, upper }: ConvexProgram,
+  start: Float64Array,
+  span: Float64Array,
+  scratch: Float64Array,
+): Tangent[] {
+  const middle = term.inputs.map((j) => start[j]);
+  const points: number[][] = [];
+  for (const [i, { column }] of term.varying.entries()) {
+    for (const side of [-0.5, 0.5]) {
+      const moved = min(max(middle[i] + side * span[column], lower[column]), upper[column]);
+      if (moved !== middle[i]) points.push(middle.map((value, k) => (k === i ? moved : value)));
+    }
+  }
+  return tangentsAt(term, [...points, middle], scratch);
+}
+
+/** The tangents halfway from each fresh cut to each binding one of its term: there the next vertex will break it. */
+export function cutsBetween(fresh: readonly Tangent[], older: readonly Tangent[], scratch: Float64Array): Tangent[] {
+  const freshPoints = new Map(fresh.map(({ term, point }) => [term, point]));
+  return older.flatMap(({ term, point, age }) => {
+    const other = age === 0 ? freshPoints.get(term) : undefined;
+    return other ? tangentsAt(term, [point.map((value, i) => (value + other[i]) / 2)], scratch) : [];
+  });
+}
+
 /**
  * The tangents that cut a ray off: none if the term never rises faster along it than its column does. One is a step
  * beyond the place where it first does. Another is much further on, unless the slope just grows.
@@ -69,7 +97,8 @@ export function cutsAlongRay(
   const at = (spans: number): Tangent[] =>
     tangentsAt(term, [inputs.map((j) => start[j] + (spans / length) * ray[j])], scratch);
   const riseOf = ({ values }: Tangent): number => inputs.reduce((rise, j, i) => rise - values[i] * ray[j], 0);
-  for (let spans = 1; length > 0 && spans < RAY_LENGTH; spans *= RAY_GROWTH) {
+  if (length === 0) return ray[output] < 0 ? tangentsAt(term, [inputs.map((j) => start[j])], scratch) : [];
+  for (let spans = 1; spans < RAY_LENGTH; spans *= RAY_GROWTH) {
     const [cut] = at(spans);
     if (cut === undefined) break;
     if (riseOf(cut) - ray[output] <= RAY_ROUNDING * sizeOf(cut, ray)) continue;

@@ -57,16 +57,24 @@ class Suggestions {
   }
 }
 
-/** By how much a term can change within its inputs' spans, as far as its last tangent shows. */
-function changeOf(term: Term, span: Float64Array): number {
-  return term.inputs.reduce((sum, j, i) => sum + abs(term.slope[i]) * span[j], 0);
+/** By how much a term changes over its inputs' spans. At its minimum it has no slope, so a corner is looked at too. */
+function changeOf(term: Term, start: Float64Array, span: Float64Array, corner: Float64Array): number {
+  const bySlope = (): number => term.inputs.reduce((sum, j, i) => sum + abs(term.slope[i]) * span[j], 0);
+  const atStart = bySlope();
+  for (const j of term.inputs) corner[j] = start[j] + span[j] / 2;
+  term.evaluate(corner);
+  return max(atStart, bySlope() / 2);
 }
 
 /**
  * A frame for the program, and a first point with its defined columns filled in. Both lie near `guess` if there is one,
- * and otherwise where the bounds and rows say.
+ * and otherwise where the bounds and rows say. `known` has the spans of some terms' columns, and 0 elsewhere.
  */
-export function chooseFrame(program: ConvexProgram, guess?: Float64Array): { frame: Frame; start: Float64Array } {
+export function chooseFrame(
+  program: ConvexProgram,
+  guess?: Float64Array,
+  known?: Float64Array,
+): { frame: Frame; start: Float64Array } {
   const { definitions } = program;
   const box = impliedBox(program);
   const center = Float64Array.from(box.lower, (lower, j) => min(max(guess?.[j] ?? 0, lower), box.upper[j]));
@@ -108,11 +116,7 @@ export function chooseFrame(program: ConvexProgram, guess?: Float64Array): { fra
       }
     } else {
       for (const j of definition.inputs) settle(j);
-      change = changeOf(definition, span);
-      // At its minimum a term has no slope, so it is also looked at from a corner.
-      for (const j of definition.inputs) corner[j] = start[j] + span[j] / 2;
-      definition.evaluate(corner);
-      change = max(change, changeOf(definition, span) / 2);
+      change = known?.[output] || changeOf(definition, start, span, corner);
     }
     span[output] = change;
     settle(output);

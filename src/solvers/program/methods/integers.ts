@@ -63,10 +63,16 @@ function lazyTerms(program: ConvexProgram, frame: Frame): LazyConstraints {
   };
 }
 
+/** A range that was worked out from a constraint would take over that constraint's dual, so such rows are emptied. */
 function withIntegersFixed(program: ConvexProgram, x: Float64Array): ConvexProgram {
   const [lower, upper] = [program.lower.slice(), program.upper.slice()];
   for (const j of program.integers) lower[j] = upper[j] = x[j];
-  return { ...program, lower, upper, integers: [] };
+  const rows = program.rows.slice();
+  complete(program, x);
+  for (const { row, column, value } of program.rangeRows) {
+    if (x[column] === value) rows[row] = { indices: [], values: [], lower: 0, upper: 0 };
+  }
+  return { ...program, lower, upper, rows, integers: [] };
 }
 
 export class IntegerSearch {
@@ -84,7 +90,14 @@ export class IntegerSearch {
     private readonly hints?: Hints,
   ) {
     this.root = new OuterApproximation(program, ROOT_TOLERANCE, budget, hints, false);
-    this.best = { ...this.tree, status: "numericalTrouble", x: this.root.point, multipliers: undefined, cuts: [] };
+    this.best = {
+      ...this.tree,
+      status: "numericalTrouble",
+      x: this.root.point,
+      multipliers: undefined,
+      cuts: [],
+      span: this.root.frame.span,
+    };
   }
 
   get standing(): Standing {
@@ -108,7 +121,7 @@ export class IntegerSearch {
       if (budget.stopReason !== undefined) break;
       if (status === "iterationLimit") return { ...best, status };
       const gap = best.value - best.bound;
-      const floor = min(1, this.root.variation);
+      const floor = min(1, this.root.gap.variation);
       // A bound that is further above the value than the tree's tolerance explains is wrong, and is shown as it is.
       if (gap < -this.rounding - CROSSING * max(abs(best.value - program.offset), floor)) break;
       const allowed = this.tolerance * max(abs(best.value), POLISH_TOLERANCE * floor) + CROSSING * floor;
@@ -130,12 +143,12 @@ export class IntegerSearch {
     const origin =
       activityOf({ indices: [...program.cost.keys()], values: program.cost }, frame.center) + program.offset;
     // The gap is relative to no more than the objective's variation, so that a constant does not loosen it.
-    const offset = Math.sign(origin) * min(abs(origin), root.variation);
+    const offset = Math.sign(origin) * min(abs(origin), root.gap.variation);
     const inOwnUnits = (framed: number): number => origin + (objectiveUnit * framed - offset);
     const tolerance = TREE_SHARE * this.tolerance;
     const task = branchAndCut(form, program.integers, {
       tolerance,
-      absoluteGap: (tolerance * POLISH_TOLERANCE * min(1, root.variation)) / objectiveUnit,
+      absoluteGap: (tolerance * POLISH_TOLERANCE * min(1, root.gap.variation)) / objectiveUnit,
       offset: offset / objectiveUnit,
       budget,
       start: best.value < INFINITY ? intoFrame(frame, best.x, best.x.slice()) : undefined,
@@ -157,10 +170,10 @@ export class IntegerSearch {
     const { program, best } = this;
     for (const j of program.integers) x[j] = min(max(round(x[j]), program.lower[j]), program.upper[j]) + 0;
     const fixed = withIntegersFixed(program, x);
-    const search = new OuterApproximation(fixed, min(this.tolerance, POLISH_TOLERANCE), this.budget, { x, points: [] });
+    const search = new OuterApproximation(fixed, min(this.tolerance, POLISH_TOLERANCE), this.budget, { x });
     const { status, value, x: point, multipliers, cuts } = yield* search.run();
     if (status === "unbounded" || !(value <= best.value && value < INFINITY)) return;
     Object.assign(best, { value, x: point, multipliers, cuts: [...best.cuts, ...cuts] });
-    this.rounding = 5 * search.rounding + SUM_ROUNDING * abs(value);
+    this.rounding = search.gap.rounding + SUM_ROUNDING * abs(value);
   }
 }

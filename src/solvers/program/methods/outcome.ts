@@ -16,4 +16,6 @@ export interface Outcome extends Standing {
   /** For the program's rows: their duals, or if it is infeasible a proof of that where there is one. */
   multipliers: Float64Array | undefined;
   cuts: readonly Tangent[];
+  /** The columns' spans. */
+  span: Float64Array;
 }

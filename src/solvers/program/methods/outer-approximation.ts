@@ -4,16 +4,16 @@
  * ones get their last digits from Newton's method.
  */
 import type { Budget } from "../../../common/budget.js";
-import { Incumbent } from "../../../common/incumbent.js";
 import type { Task } from "../../../common/task.js";
 import type { Status } from "../../lp/problem/standard-form.js";
 import { type ConvexProgram, complete, violationOf } from "../lowering/convex-program.js";
 import type { Term } from "../lowering/term.js";
-import { cutsAlongRay, type Tangent, tangentOf, tangentsAt } from "./cuts.js";
-import { chooseFrame, type Frame, variationOf } from "./frame.js";
+import { cutsAbout, cutsAlongRay, cutsBetween, type Tangent, tangentOf } from "./cuts.js";
+import { chooseFrame, type Frame } from "./frame.js";
+import { Gap } from "./gap.js";
 import { newton } from "./newton.js";
 import type { Outcome, Standing } from "./outcome.js";
-import { isImprovingRay, Judge, lagrangianBound } from "./proof.js";
+import { isImprovingRay, lagrangianBound } from "./proof.js";
 import { Relaxation } from "./relaxation.js";
 import type { Hints } from "./warm-start.js";
 
@@ -29,12 +29,10 @@ const ROUNDS_PER_INPUT = 500;
 /** After so many rays have been cut off, the program is tried with its squares' arguments within so many spans. */
 const RAYS_BEFORE_DOUBT = 8;
 const VALLEY_WIDTH = 64;
-/** An optimum near 0 is sought to the tolerance times this share of the objective's variation. */
-const ZERO_SHARE = 1e-6;
-/** A gap holds the value's rounding, and the bound's and the cuts' twice each. */
-const ROUNDINGS = 5;
-/** Rounding that is more than this share of the objective's size leaves the program unsettled. */
-const MAX_ROUNDING = 1e-3;
+/** A variable that has moved by less than this many spans has only been rounded differently, and is left where it was. */
+const STILL = 1e-14;
+/** While no more than this share of the terms need a cut, a round costs more than further cuts for each. */
+const FEW_TERMS = 0.5;
 
 /**
  * When the simplex method can see no further, it starts again in a frame about the best point: as long as that is much
@@ -55,26 +53,14 @@ const NEW_SPAN = 2 ** 6;
 const MAX_SHRINKING = 2 ** 16;
 
 export class OuterApproximation {
-  /** Its value and bound leave out the program's offset. */
-  readonly incumbent: Incumbent;
-  /** One for each of the program's rows, and maybe more: their duals, or after "infeasible" what proves that. */
-  private multipliers: Float64Array;
+  readonly gap: Gap;
   /** The last point, which may break rows. */
   readonly point: Float64Array;
   frame: Frame;
-  /** By how much the objective changes over the columns' spans. */
-  variation: number;
   private relaxation: Relaxation;
-  private judge: Judge;
   private start: Float64Array;
   /** The relaxation's own last point. */
   private readonly vertex: Float64Array;
-  /** What the incumbent's violations are worth. */
-  private gain = 0;
-  /** The rounding that the incumbent's objective cannot be without. */
-  rounding = 0;
-  /** Whether the incumbent and the multipliers are those that Newton's method converged to. */
-  private isPolished = false;
   private refinements = 0;
   private newFrames = 0;
   /** The round in which Newton's method is next due, and whether it has yet to be tried near the optimum. */
@@ -89,59 +75,54 @@ export class OuterApproximation {
     /** Whether to go on after the gap has closed, for the last digits of the point and of the duals. */
     private readonly finishes = true,
   ) {
-    const { frame, start } = chooseFrame(program, hints?.x);
+    const { frame, start } = chooseFrame(program, hints?.x, hints?.spans);
     this.frame = frame;
     this.start = start;
-    this.point = this.start.slice();
-    this.vertex = this.start.slice();
-    this.incumbent = new Incumbent(this.start.slice());
-    this.multipliers = new Float64Array(program.rows.length);
-    this.judge = new Judge(program, frame.span);
-    this.variation = variationOf(program, this.frame.span);
-    this.newtonRound = program.terms.every(({ f }) => f.isSmooth) ? 0 : ROUNDS_BEFORE_NEWTON;
-    const cuts = program.terms.flatMap((term, k) =>
-      hints?.points[k]?.length ? tangentsAt(term, hints.points[k], this.vertex) : this.cutsAboutStart(term),
-    );
+    this.point = start.slice();
+    this.vertex = start.slice();
+    this.gap = new Gap(program, tolerance, frame.span);
+    const isSmooth = program.terms.every(({ f }) => f.isSmooth);
+    this.newtonRound = isSmooth ? 0 : ROUNDS_BEFORE_NEWTON;
+    const cuts = program.terms.flatMap((term, k) => {
+      // Where Newton's method goes first, its tangent at the optimum is all that a term in a box needs.
+      const isBoxed = term.inputs.every((j) => program.upper[j] - program.lower[j] < INFINITY);
+      if (isSmooth && finishes && isBoxed && !term.f.isPiecewiseLinear) return [];
+      return hints?.cuts?.[k].length ? hints.cuts[k] : this.firstCuts(term);
+    });
     this.relaxation = new Relaxation(program, frame, cuts);
-  }
-
-  /** The tangents at the start, and half a span each way along each argument. */
-  private cutsAboutStart(term: Term): Tangent[] {
-    const { program, start, frame } = this;
-    const middle = term.inputs.map((j) => start[j]);
-    const points = [middle];
-    for (const [i, { column }] of term.varying.entries()) {
-      for (const side of [-0.5, 0.5]) {
-        const moved = min(max(middle[i] + side * frame.span[column], program.lower[column]), program.upper[column]);
-        if (moved !== middle[i]) points.push(middle.map((value, k) => (k === i ? moved : value)));
-      }
-    }
-    return tangentsAt(term, points, this.vertex);
+    if (hints?.cuts && (!isSmooth || program.terms.length === 0)) this.relaxation.startAt(start);
   }
 
   get standing(): Standing {
-    const { incumbent, program } = this;
-    const value = incumbent.value + program.offset;
-    const bound = incumbent.bound + program.offset;
-    const rounding = program.offset === 0 ? 0 : Number.EPSILON * abs(bound);
-    return { value, bound: bound - rounding, nodes: 0 };
+    return this.gap.standing;
   }
 
   /** "unbounded" says only that there is an improving ray. It is a proof once a feasible point is known. */
   *run(): Task<Outcome> {
+    const { program, gap, point } = this;
     try {
-      complete(this.program, this.point);
-      this.offer(this.multipliers, false);
+      gap.offer(complete(program, point), gap.multipliers);
       const status = yield* this.iterate();
-      const x = this.incumbent.value < INFINITY ? this.incumbent.point : this.point;
-      return { ...this.standing, status, x, multipliers: this.multipliers, cuts: this.relaxation.cuts };
+      const { cuts } = this.relaxation;
+      return {
+        ...gap.standing,
+        status,
+        x: gap.point ?? point,
+        multipliers: gap.multipliers,
+        cuts,
+        span: this.frame.span,
+      };
     } finally {
       this.relaxation.release();
     }
   }
 
+  private firstCuts(term: Term): Tangent[] {
+    return cutsAbout(term, this.program, this.start, this.frame.span, this.vertex);
+  }
+
   private *iterate(): Task<Status> {
-    const { program, budget } = this;
+    const { program, budget, gap } = this;
     const { terms } = program;
     const isCurved = terms.some(({ f }) => f.isSmooth && !f.isPiecewiseLinear);
     const endsExactly = terms.every(({ f }) => f.isPiecewiseLinear);
@@ -161,87 +142,58 @@ export class OuterApproximation {
       if (status === "unbounded") {
         const ray = this.relaxation.ray();
         isMoving = this.cutOff(ray);
-        if (!isMoving && isImprovingRay(program, ray)) return status;
+        const overflows = terms.some(({ value }) => !Number.isFinite(value));
+        if (!isMoving && !overflows && isImprovingRay(program, ray)) return status;
         isMoving &&= !ray.every((rate, j) => rate === lastRay?.[j]);
         lastRay = ray;
         if ((++rays === RAYS_BEFORE_DOUBT || !isMoving) && (yield* this.isUnboundedAlongValley())) return status;
       } else if (status === "optimal") {
         this.takeVertex();
-        if (this.incumbent.isCrossed) return "numericalTrouble";
-        const isClosed = this.isClosed();
-        const owesNewton = isCurved && this.finishes && this.owesNewton;
-        if (isClosed && (this.isPolished || (!owesNewton && finishing-- <= 0))) return status;
         this.relaxation.dropStale();
+        if (gap.incumbent.isCrossed) return "numericalTrouble";
+        const isClosed = gap.isClosed();
+        const owesNewton = isCurved && this.finishes && this.owesNewton;
+        if (isClosed && (gap.isPolished || (!owesNewton && finishing-- <= 0))) return status;
         isMoving = this.addViolatedCuts();
-        if (owesNewton && !this.isPolished && (isClosed || !isMoving)) {
+        if (owesNewton && !gap.isPolished && (isClosed || !isMoving)) {
           [this.owesNewton, isMoving, this.newtonRound] = [false, true, round];
         }
         if (isClosed && !isMoving) return status;
       }
       if (isMoving && round > 0 && round % ROUNDS_PER_FRAME === 0) this.refine(false);
-      if (!isMoving && !this.refine(true)) return this.isAcceptable() ? "optimal" : "numericalTrouble";
+      if (!isMoving && !this.refine(true)) return gap.isAcceptable() ? "optimal" : "numericalTrouble";
       yield;
     }
-    return this.isAcceptable() ? "optimal" : (budget.stopReason ?? "iterationLimit");
-  }
-
-  private isWithin(size: number, gain: number): boolean {
-    const { incumbent, variation, program } = this;
-    const rounding = ROUNDINGS * this.rounding;
-    const forgiven = min(rounding, MAX_ROUNDING * max(abs(incumbent.value + program.offset), min(variation, 10)));
-    return incumbent.isWithin(this.tolerance * size + forgiven - gain);
-  }
-
-  /** The gap that is aimed at. It is also relative to the variation, so that a constant does not loosen it. */
-  private isClosed(): boolean {
-    const { incumbent, variation, program } = this;
-    const size = min(abs(incumbent.value + program.offset), abs(incumbent.value), variation);
-    return this.isWithin(max(size, ZERO_SHARE * min(1, variation)), this.gain);
-  }
-
-  /** The gap that counts as optimal once no more can be done. */
-  private isAcceptable(): boolean {
-    return this.isWithin(max(abs(this.incumbent.value + this.program.offset), min(1, this.variation)), 0);
-  }
-
-  /** Offers `point`, whose defined columns have just been filled in. */
-  private offer(multipliers: Float64Array, isPolished: boolean): void {
-    const { incumbent, point } = this;
-    const { value, rounding, isFeasible, gain } = this.judge.assess(point, multipliers);
-    if (!isFeasible) return;
-    // Values differ by the square of the distance from the optimum, so a tie goes to Newton's method.
-    const lead = 2 * (gain + this.gain + this.rounding);
-    const favour = lead * (Number(isPolished) - Number(this.isPolished));
-    if (!(value + rounding + 2 * gain < incumbent.value + incumbent.valueRounding + favour)) return;
-    incumbent.take(point, value, rounding + 2 * gain);
-    this.gain = gain;
-    this.rounding = rounding;
-    this.isPolished = isPolished;
-    if (isPolished) this.multipliers = multipliers;
+    return gap.isAcceptable() ? "optimal" : (budget.stopReason ?? "iterationLimit");
   }
 
   private takeVertex(): void {
-    const { program, relaxation, point, vertex } = this;
-    point.set(relaxation.writePoint(vertex));
+    const { program, relaxation, point, vertex, gap } = this;
+    const { span } = relaxation.frame;
+    relaxation.writePoint(vertex);
+    // A term whose inputs stay exactly as they were need not be evaluated again.
+    for (let j = 0; j < point.length; j++) {
+      const isAtBound = vertex[j] === program.lower[j] || vertex[j] === program.upper[j];
+      if (isAtBound || !(abs(vertex[j] - point[j]) <= STILL * span[j])) point[j] = vertex[j];
+    }
     const duals = relaxation.duals();
-    const { value, rounding } = lagrangianBound(program, program.cost, relaxation.rows, duals, vertex, this.frame.span);
-    this.incumbent.raiseBound(value, rounding);
+    gap.raiseBound(lagrangianBound(program, program.cost, relaxation.rows, duals, vertex, this.frame.span), duals);
     complete(program, point);
-    if (this.isPolished && this.isClosed()) return;
-    this.offer(duals, false);
-    if (!this.isPolished) this.multipliers = duals;
+    if (!(gap.isPolished && gap.isClosed())) gap.offer(point, duals);
   }
 
   /** Adds each term's tangent at `point`, if the vertex breaks it. */
   private addViolatedCuts(): boolean {
-    const { relaxation, vertex, point } = this;
-    const before = relaxation.rows.length;
-    for (const term of this.program.terms) {
+    const { program, relaxation, vertex, point } = this;
+    const cuts: Tangent[] = [];
+    for (const term of program.terms) {
       if (!(point[term.output] - term.rounding > vertex[term.output] && Number.isFinite(term.value))) continue;
       const cut = tangentOf(term);
-      if (relaxation.resolves(cut, violationOf(cut, vertex) - term.rounding)) relaxation.add(cut);
+      if (relaxation.resolves(cut, violationOf(cut, vertex) - term.rounding)) cuts.push(cut);
     }
-    return relaxation.rows.length > before;
+    const further = cuts.length <= FEW_TERMS * program.terms.length ? cutsBetween(cuts, relaxation.cuts, vertex) : [];
+    for (const cut of [...cuts, ...further]) relaxation.add(cut);
+    return cuts.length > 0;
   }
 
   private cutOff(ray: Float64Array): boolean {
@@ -277,26 +229,26 @@ export class OuterApproximation {
     const farkas = relaxation.farkas();
     const { value, rounding } = lagrangianBound(program, undefined, relaxation.rows, farkas, center, span);
     if (!(value > rounding)) return false;
-    this.multipliers = farkas;
+    this.gap.multipliers = farkas;
     return true;
   }
 
   private *polish(): Task<void> {
-    const { program, relaxation, point, incumbent } = this;
-    if (incumbent.value < INFINITY) point.set(incumbent.point);
+    const { program, relaxation, point, gap } = this;
+    point.set(gap.point ?? point);
     const { multipliers, hasConverged } = yield* newton(program, relaxation, this.frame, point, this.budget);
     complete(program, point);
     for (const term of program.terms) {
       if (Number.isFinite(term.value)) relaxation.add(tangentOf(term));
     }
-    this.offer(multipliers, hasConverged);
+    gap.offer(point, multipliers, hasConverged);
   }
 
   /** Returns whether it has made a new relaxation. */
   private refine(isStuck: boolean): boolean {
-    const { program, incumbent, relaxation } = this;
+    const { program, gap, relaxation } = this;
     const old = this.frame.span;
-    const { frame, start } = chooseFrame(program, incumbent.value < INFINITY ? incumbent.point : this.point);
+    const { frame, start } = chooseFrame(program, gap.point ?? this.point);
     frame.span = frame.span.map((own, j) => max(own, old[j] / MAX_SHRINKING));
     const isNew = frame.span.some((own, j) => own > NEW_SPAN * old[j] || own < old[j] / NEW_SPAN);
     const adopts = isNew && this.newFrames++ < MAX_NEW_FRAMES;
@@ -305,10 +257,9 @@ export class OuterApproximation {
     if (way === undefined) return false;
     let { cuts } = relaxation;
     if (adopts) {
-      Object.assign(this, { frame, start, isPolished: false, owesNewton: true });
-      this.judge = new Judge(program, frame.span);
-      this.variation = variationOf(program, frame.span);
-      cuts = cuts.concat(program.terms.flatMap((term) => this.cutsAboutStart(term)));
+      Object.assign(this, { frame, start, owesNewton: true });
+      gap.measureIn(frame.span);
+      cuts = cuts.concat(program.terms.flatMap((term) => this.firstCuts(term)));
     }
     relaxation.release();
     const span = this.frame.span.map((own) => way.zoom * own);

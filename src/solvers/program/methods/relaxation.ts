@@ -1,9 +1,10 @@
 import type { Budget } from "../../../common/budget.js";
 import type { Task } from "../../../common/task.js";
 import { LpBuilder } from "../../lp/builder.js";
+import { AT_LOWER, AT_UPPER, BASIC } from "../../lp/core/codes.js";
 import { LiveLp } from "../../lp/live-lp.js";
 import type { StandardForm, Status } from "../../lp/problem/standard-form.js";
-import type { ConvexProgram, Row } from "../lowering/convex-program.js";
+import { activityOf, type ConvexProgram, type Row } from "../lowering/convex-program.js";
 import type { Tangent } from "./cuts.js";
 import { type Frame, inFrame, objectiveUnitOf, unitOf } from "./frame.js";
 
@@ -81,6 +82,23 @@ export class Relaxation {
     this.rowUnits = rowUnits;
     this.objectiveUnit = objectiveUnit;
     this.lp = new LiveLp(form, LP_TOLERANCE, !rescales);
+  }
+
+  /** Starts from the basis in which the cuts of age 0 bind, and so do the bounds and rows that `x` rests on. */
+  startAt(x: Float64Array): void {
+    const { program, rows, lp, rowUnits } = this;
+    const { span } = this.frame;
+    const codeOf = (value: number, lower: number, upper: number, unit: number): number => {
+      if (value - lower <= LP_TOLERANCE * unit) return AT_LOWER;
+      return upper - value <= LP_TOLERANCE * unit ? AT_UPPER : BASIC;
+    };
+    const { codes, rowIds } = lp.saveBasis();
+    for (let j = 0; j < x.length; j++) codes[j] = codeOf(x[j], program.lower[j], program.upper[j], span[j]);
+    for (const [i, row] of rows.entries()) {
+      const ofCut = "age" in row && row.age === 0 ? AT_LOWER : BASIC;
+      codes[x.length + i] = "age" in row ? ofCut : codeOf(activityOf(row, x), row.lower, row.upper, rowUnits[i]);
+    }
+    lp.restoreBasis({ codes, rowIds });
   }
 
   get cuts(): Tangent[] {
