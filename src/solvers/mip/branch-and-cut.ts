@@ -69,6 +69,7 @@ export function* branchAndCut(
 ): Task<BranchAndCutResult, Standing & Usage> {
   const goal = new Goal(modelOf(form, integers, options.offset ?? 0), options);
   const ending = yield* supervise(goal, options.start);
+  if (ending === "finished") goal.polishIncumbent();
   const { incumbent } = goal;
   const x = incumbent.value < INFINITY ? incumbent.point : undefined;
   const standing = { ...standingOf(goal), x };

@@ -103,22 +103,24 @@ test("a start is the first incumbent, and one that cannot be mended is ignored",
 });
 
 test("the tree keeps within its memory limit, by going depth first", () => {
+  const program = multipleKnapsack(15, 40, 2);
   const { adopt } = NodeQueue.prototype;
   let peak = 0;
   const spy = jest.spyOn(NodeQueue.prototype, "adopt").mockImplementation(function (this: NodeQueue, ...args) {
     adopt.apply(this, args);
     peak = Math.max(peak, this.bytes);
   });
-  const free = solveMip(branching);
+  const free = solveMip(program);
   const limit = peak / 2;
+  expect(limit).toBeGreaterThan(20_000);
   peak = 0;
-  const tight = solveMip(branching, { memoryLimitMb: limit / 2 ** 20 });
+  const tight = solveMip(program, { memoryLimitMb: limit / 2 ** 20 });
   spy.mockRestore();
   expect(tight).toMatchObject({ status: "optimal", objective: free.objective });
   expect(peak).toBeLessThanOrEqual(limit);
-  const starved = solveMip(branching, { memoryLimitMb: 1e-3 });
+  const starved = solveMip(program, { memoryLimitMb: 1e-3 });
   expect(starved.status).toBe("iterationLimit");
-  expect(resultFaults(branching, starved, free)).toEqual([]);
+  expect(resultFaults(program, starved, free)).toEqual([]);
 });
 
 test.each([

@@ -1,7 +1,8 @@
+import type { Task } from "../../../common/task.js";
 import { SparseRows } from "../../lp/problem/sparse-rows.js";
 import { ROUNDING } from "../model/model.js";
 import type { Relaxation } from "../model/relaxation.js";
-import type { SparseSum } from "./sparse-sum.js";
+import { SparseSum } from "./sparse-sum.js";
 
 const { abs, max, min, sqrt } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -19,6 +20,7 @@ const LONGEST_SHARE = 0.05;
 const LENGTH_DISCOUNT = 10;
 /** A cut is forgotten after this many rounds in which it is not violated. */
 const OLDEST = 8;
+const CUTS_PER_YIELD = 256;
 
 /** Cuts a·x ≤ limit that wait for their turn in the relaxation. */
 export class CutPool {
@@ -103,26 +105,27 @@ export class CutPool {
   }
 
   /** Moves the best violated cuts into the relaxation, up to `entries` in all. Returns how many. */
-  select(entries: number): number {
+  *select(entries: number): Task<number> {
     const { cuts, norms, ages, relaxation } = this;
     const { starts, indices, values } = cuts;
     const scores = norms.map((_, cut) => this.score(cut));
     const order = [...scores.keys()].filter((cut) => scores[cut] > 0).sort((a, b) => scores[b] - scores[a]);
-    /** By column: the chosen cuts' entries in it, as pairs: the cut's rank, the entry over the cut's norm. */
+    /** By column: the chosen cuts' entries in it, as pairs: the cut's number among them, the entry over the cut's norm. */
     const chosenIn: (number[] | undefined)[] = new Array(relaxation.lp.columns).fill(undefined);
-    const cosines = new Float64Array(order.length);
+    const cosines = new SparseSum(order.length);
     let chosen = 0;
     let left = entries;
-    for (const cut of order) {
+    for (const [rank, cut] of order.entries()) {
+      if (rank % CUTS_PER_YIELD === 0) yield;
       if (left <= 0) break;
       let closest = 0;
-      cosines.fill(0, 0, chosen);
+      cosines.clear();
       for (let k = starts[cut]; k < starts[cut + 1]; k++) {
         const others = chosenIn[indices[k]];
         if (others !== undefined)
-          for (let e = 0; e < others.length; e += 2) cosines[others[e]] += values[k] * others[e + 1];
+          for (let e = 0; e < others.length; e += 2) cosines.add(others[e], values[k] * others[e + 1]);
       }
-      for (let rank = 0; rank < chosen; rank++) closest = max(closest, cosines[rank] / norms[cut]);
+      for (let k = 0; k < cosines.count; k++) closest = max(closest, cosines.values[cosines.indices[k]] / norms[cut]);
       if (closest > 1 - 1e-9) ages[cut] = INFINITY;
       if (closest > MOST_PARALLEL) continue;
       for (let k = starts[cut]; k < starts[cut + 1]; k++) {

@@ -90,9 +90,7 @@ export class CutRounds {
     yield* separateTableau(relaxation, cuts, work);
     yield* separatePaths(relaxation, cuts, this.random, work);
     relaxation.ageCuts(SLACK_ROUNDS);
-    return (
-      pool.select((this.plan.allowsDense ? DENSE_ENTRIES : 1) * (ENTRY_ALLOWANCE + ENTRY_SHARE * entries)) > 0 ||
-      domain.trail.length > fixings
-    );
+    const room = (this.plan.allowsDense ? DENSE_ENTRIES : 1) * (ENTRY_ALLOWANCE + ENTRY_SHARE * entries);
+    return (yield* pool.select(room)) > 0 || domain.trail.length > fixings;
   }
 }

@@ -146,7 +146,10 @@ export class EquationCuts {
       const variable = side >> 1;
       const entry = side & 1 ? -cut[k] : cut[k];
       if (variable < columns) sum.add(variable, entry);
-      else sum.addLine(matrix, variable - columns, entry);
+      else {
+        sum.addLine(matrix, variable - columns, entry);
+        this.work += matrix.starts[variable - columns + 1] - matrix.starts[variable - columns];
+      }
       const isVariable = this.isVariable[side] === 1;
       if (isVariable) sum.add(variableBounds.columns[side], -cut[k] * variableBounds.slopes[side]);
       const term = cut[k] * (isVariable ? variableBounds.constants[side] : bounds[side]);

@@ -116,6 +116,18 @@ export class Goal {
     return value;
   }
 
+  /** Solves for the incumbent's continuous columns once more, which rids them of the rounding that cuts have left. */
+  polishIncumbent(): void {
+    const { incumbent, model, options } = this;
+    if (incumbent.value === INFINITY || options.lazy !== undefined || model.integers.length === model.form.columns)
+      return;
+    const x = incumbent.point.slice();
+    if (!this.polish(x)) return;
+    const value = model.offset + model.costOf(x);
+    const spare = (1 - GAP_MARGIN) * min(options.tolerance, EXACT_GAP) * this.sizeOf(value);
+    if (value <= incumbent.value + spare) incumbent.take(x, value, incumbent.valueRounding);
+  }
+
   /** Overwrites the continuous columns with their best values, with the integers as constants. False if there are none. */
   private polish(x: Float64Array): boolean {
     const { model } = this;

@@ -140,8 +140,10 @@ function remainder(reduction: Reduction, given: MipModel): Presolved {
 export function* presolve(model: MipModel): Task<Presolved | undefined> {
   const reduction = new Reduction(model);
   const rules = new RowRules(reduction);
+  yield;
   yield* settle(reduction, rules);
   mergeParallelRows(reduction);
+  yield;
   rules.boundsContinuous = true;
   reduction.isPending.fill(1, reduction.columns);
   yield* settle(reduction, rules);

@@ -50,7 +50,9 @@ export class Search {
         if (this.isMain) this.goal.raiseBound(INFINITY);
         return "finished";
       }
+      yield;
       const root = this.rootOf(reduced, this.isMain ? MAIN : PART);
+      yield;
       next = yield* this.solve(root);
       root.relaxation.lp.release();
       if (typeof next === "string") return next;
