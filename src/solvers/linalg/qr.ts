@@ -16,7 +16,7 @@ export class OrthogonalFactor {
     this.basis = new Float64Array(size * size);
     this.triangle = new Float64Array(size * size);
     this.scratch = new Float64Array(size);
-    this.clear();
+    for (let i = 0; i < size; i++) this.basis[i * size + i] = 1;
   }
 
   clear(): void {

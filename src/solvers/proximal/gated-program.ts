@@ -5,8 +5,9 @@ import type { Tensor } from "../../tensor/tensor.js";
 import { GatedDesign } from "./designs/gated.js";
 import { type AnyLossName, LOSSES } from "./loss-table.js";
 import type { Loss } from "./losses/loss.js";
-import { CoordinateAscent, suitsCoordinateAscent } from "./methods/coordinate-ascent.js";
+import { CoordinateAscent, suitsCoordinateAscent } from "./methods/ascent/coordinate-ascent.js";
 import { factorizationCost } from "./methods/gram.js";
+import { GraphSplitting, suitsGraphSplitting } from "./methods/graph/graph-splitting.js";
 import { Cone } from "./penalties/cone.js";
 import { ConeRows } from "./penalties/cone-rows.js";
 import { GroupNorm } from "./penalties/penalty.js";
@@ -70,8 +71,11 @@ function* buildGated(
   const problem = { design, penalties, loss };
   return {
     ...problem,
-    firstMethod: (sizes, newton) =>
-      suitsCoordinateAscent(problem) ? new CoordinateAscent(problem, sizes, newton, workspace) : undefined,
+    firstMethod(sizes, newton) {
+      if (rows)
+        return suitsGraphSplitting(design) ? new GraphSplitting(problem, rows, sizes, newton, workspace) : undefined;
+      return suitsCoordinateAscent(problem) ? new CoordinateAscent(problem, sizes, newton, workspace) : undefined;
+    },
   };
 }
 

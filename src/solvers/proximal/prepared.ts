@@ -3,7 +3,7 @@ import { Workspace } from "../../tensor/memory/arena.js";
 import type { Loss } from "./losses/loss.js";
 import { type ColumnSizes, measureColumns } from "./methods/certificate.js";
 import { type Composite, lossAt } from "./methods/composite.js";
-import { ProximalPoint } from "./methods/proximal-point.js";
+import { ProximalPoint } from "./methods/newton/proximal-point.js";
 import { type Method, Run, type Solution, type SolveSettings, type Standing } from "./methods/run.js";
 
 export type { Solution, SolveSettings, Standing };

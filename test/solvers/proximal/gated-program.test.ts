@@ -4,6 +4,7 @@ import { Random } from "../../../src/common/random.js";
 import { runTask } from "../../../src/common/task.js";
 import { prepareGated } from "../../../src/solvers/proximal/gated-program.js";
 import { LOSSES } from "../../../src/solvers/proximal/loss-table.js";
+import { Cone } from "../../../src/solvers/proximal/penalties/cone.js";
 import { SampleMerger } from "../../../src/solvers/proximal/samples.js";
 import { normalRows, references } from "../../support/regression.js";
 
@@ -93,9 +94,8 @@ describe.each(FORMS)("the %s form under the softmax loss", (form) => {
 });
 
 /** Wide rows that mostly hold their column's background, as standardised pixels do. A Newton step on them is dear. */
-function imageProblem(loss, inkShare) {
+function imageProblem(loss, inkShare, [rows, width, count] = [1200, 100, 11]) {
   const random = new Random(5);
-  const [rows, width, count] = [1200, 100, 11];
   const pixel = (j) => (random.uniform() < inkShare ? random.normal() : 0) - 0.1 * (j % 3);
   const X = Array.from({ length: rows }, () => [...Array.from({ length: width - 1 }, (_, j) => pixel(j)), 1]);
   const gates = normalRows(random, count, width);
@@ -124,4 +124,41 @@ test.each([
   const fine = solve(problem, { tolerance: 1e-7 }, rough.weights);
   expect(fine.status).toBe("optimal");
   expect(rough.lowerBound).toBeLessThanOrEqual(relaxedObjective(problem, fine.weights));
+});
+
+test.each([
+  ["exact", "squared", 0.15],
+  ["exact", "softmax", 1],
+  ["hinge", "logistic", 0.15],
+])("the %s form on wide rows is certified under the %s loss with no projection on a cone", (form, loss, inkShare) => {
+  const problem = { ...imageProblem(loss, inkShare, [200, 130, 3]), form, rho: 0.05, beta: 0.01, linear: 3 };
+  const projections = jest.spyOn(Cone.prototype, "prox");
+  const result = solve(problem);
+  const calls = projections.mock.calls.length;
+  projections.mockRestore();
+  expect([result.status, calls]).toEqual(["optimal", 0]);
+
+  const { X, gates, beta, rho } = problem;
+  const [width, half] = [X[0].length, result.weights.length - gates.length * X[0].length];
+  const net = result.weights.slice(0, half).map((weight, j) => weight - (result.weights[half + j] ?? 0));
+  let objective = relaxedObjective(problem, net);
+  for (const [i, gate] of gates.entries()) {
+    const [v, w] = [0, half].map((start) => result.weights.subarray(start + i * width, start + (i + 1) * width));
+    objective += beta * (Math.hypot(...v) + Math.hypot(...w) - Math.hypot(...net.subarray(i * width, (i + 1) * width)));
+    const misses = X.flatMap((x) => [v, w].map((z) => Math.max(0, (dot(x, gate) >= 0 ? -1 : 1) * dot(x, z))));
+    if (form === "exact") expect(Math.max(...misses)).toBeLessThan(1e-11);
+    else objective += (rho * misses.reduce((sum, miss) => sum + miss)) / X.length;
+  }
+  expect(result.objective).toBeCloseTo(objective, 10);
+});
+
+test.each(["exact", "hinge"])("columns of zeros change the method, but not the optimum of the %s form", (form) => {
+  const narrow = { ...imageProblem("squared", 1, [60, 25, 4]), form, rho: 0.05, beta: 0.01, linear: 3 };
+  const widen = (rows) => rows.map((row) => [...Array(110).fill(0), ...row]);
+  const [newton, splitting] = [narrow, { ...narrow, X: widen(narrow.X), gates: widen(narrow.gates) }].map((problem) =>
+    solve(problem),
+  );
+  expect([newton.status, splitting.status]).toEqual(["optimal", "optimal"]);
+  expect(splitting.lowerBound).toBeLessThanOrEqual(newton.objective);
+  expect(newton.lowerBound).toBeLessThanOrEqual(splitting.objective);
 });

@@ -4,7 +4,7 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import type { Design } from "../../proximal/designs/design.js";
 import { LOSSES } from "../../proximal/loss-table.js";
 import { measureColumns } from "../../proximal/methods/certificate.js";
-import { ProximalPoint } from "../../proximal/methods/proximal-point.js";
+import { ProximalPoint } from "../../proximal/methods/newton/proximal-point.js";
 import type { Run, Standing } from "../../proximal/methods/run.js";
 import { GroupNorm } from "../../proximal/penalties/penalty.js";
 import { type Columns, columnRange, costOf } from "../columns/columns.js";

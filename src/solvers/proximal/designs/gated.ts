@@ -6,7 +6,7 @@ import { rowRange } from "../../linalg/slices.js";
 import { addScaledAt, normAt } from "../../linalg/vectors.js";
 import type { Design, Products } from "./design.js";
 import { computeMasks, type Masks } from "./masks.js";
-import { chunksOf } from "./row-chunks.js";
+import { chunksOf, type RowChunks } from "./row-chunks.js";
 import { SubsetTables } from "./subset-tables.js";
 import { UnitProducts, unitProductCost } from "./unit-products.js";
 
@@ -56,8 +56,7 @@ export class GatedDesign implements Design {
     readonly blocks: readonly GatedBlock[],
     readonly mirrored: number,
     private readonly products: Products,
-    /** The mean number of a row's entries that differ from their column's background. */
-    readonly rowEntries: number,
+    readonly chunks: RowChunks,
   ) {
     this.rows = X.shape[0] * directions.shape[1];
     this.offsets = new Int32Array(blocks.length + 1);
@@ -85,7 +84,7 @@ export class GatedDesign implements Design {
         ? tables
         : new UnitProducts(chunks, width, masks, directions, workspace);
     const blocks = blocksOf(count, units, width, shape.hasCones);
-    return new GatedDesign(X, masks, directions, blocks, shape.hasCones ? count : 0, products, chunks.rowEntries);
+    return new GatedDesign(X, masks, directions, blocks, shape.hasCones ? count : 0, products, chunks);
   }
 
   /** The number of weights of all the units, each counted once. */

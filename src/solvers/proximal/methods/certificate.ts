@@ -3,7 +3,7 @@
  * Any θ can be scaled down until that holds for the penalised blocks; the others need A_bᵀθ = 0 on their faces first.
  */
 import type { Task } from "../../../common/task.js";
-import { scale } from "../../linalg/vectors.js";
+import { addScaled, norm, scale } from "../../linalg/vectors.js";
 import { type DualPoint, type Loss, overRows } from "../losses/loss.js";
 import { activeBlocks, type Composite, forEachBlock, objectiveAt } from "./composite.js";
 import { Curvature } from "./curvature.js";
@@ -24,6 +24,14 @@ export interface ColumnSizes {
   columns: Float64Array;
   /** The inverse of the sum of each block's mean squares: a step that is safe for that block alone. */
   unitSteps: Float64Array;
+}
+
+/** Any multipliers μ of the cones, each from 0 to its price. With them, a problem without cones bounds the one with. */
+export interface ConeMultipliers {
+  /** Gᵀμ for each block. */
+  support: Float64Array;
+  /** About the sum of one block's multipliers, which sets the rounding in its support. */
+  size: number;
 }
 
 export function* measureColumns({ design, loss, penalties }: Composite): Task<ColumnSizes> {
@@ -77,13 +85,14 @@ function roundingOf(
 }
 
 /** A lower bound on the optimum but for `roundingOf`, from any dual point. It is tight at the optimum's own. */
-function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: DualPoint): Task<number> {
+function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: DualPoint, support?: Float64Array): Task<number> {
   const { design, loss } = problem;
   const duals = yield* projectDuals(problem, sizes, point);
   loss.clampDuals(duals);
   const descent = new Float64Array(sizes.columns.length);
   yield* design.multiplyTransposed(duals, descent);
   scale(descent, -1);
+  if (support) addScaled(descent, 1, support);
 
   const rounding = sizes.columns.slice();
   scale(rounding, PRODUCT_ROUNDING * residualSize(loss, duals));
@@ -94,10 +103,37 @@ function* lowerBoundAt(problem: Composite, sizes: ColumnSizes, point: DualPoint)
   return yield* overRows(loss, (part, slice) => part.dualValue(slice(duals), factor));
 }
 
-/**
- * Offers the run `weights`, whose product with the design is `fitted`, and the bound from a dual point. Returns the
- * relative gap between these two alone.
- */
+/** Offers the run `weights`, whose product with the design is `fitted`, and returns their objective. */
+export function* offerWeights(
+  problem: Composite,
+  sizes: ColumnSizes,
+  run: Run,
+  weights: Float64Array,
+  fitted: Float64Array,
+  { duals }: DualPoint,
+): Task<number> {
+  const objective = yield* objectiveAt(problem, weights, fitted);
+  run.incumbent.offer(weights, objective, roundingOf(objective, problem, sizes, weights, duals));
+  run.hasWeighedStart = true;
+  return objective;
+}
+
+/** Offers the run the bound from a dual point, and returns it. */
+export function* offerBound(
+  problem: Composite,
+  sizes: ColumnSizes,
+  { incumbent }: Run,
+  point: DualPoint,
+  multipliers?: ConeMultipliers,
+): Task<number> {
+  const bound = yield* lowerBoundAt(problem, sizes, point, multipliers?.support);
+  const rounding = roundingOf(bound, problem, sizes, incumbent.point, point.duals);
+  const lengths = multipliers ? sqrt(problem.penalties.length) * norm(incumbent.point) : 0;
+  incumbent.raiseBound(bound, rounding + PRODUCT_ROUNDING * (multipliers?.size ?? 0) * lengths);
+  return bound;
+}
+
+/** Offers the run both, and returns the relative gap between these two alone. */
 export function* certify(
   problem: Composite,
   sizes: ColumnSizes,
@@ -106,11 +142,6 @@ export function* certify(
   fitted: Float64Array,
   point: DualPoint,
 ): Task<number> {
-  const { incumbent } = run;
-  const objective = yield* objectiveAt(problem, weights, fitted);
-  incumbent.offer(weights, objective, roundingOf(objective, problem, sizes, weights, point.duals));
-  run.hasWeighedStart = true;
-  const bound = yield* lowerBoundAt(problem, sizes, point);
-  incumbent.raiseBound(bound, roundingOf(bound, problem, sizes, incumbent.point, point.duals));
-  return 1 - bound / objective;
+  const objective = yield* offerWeights(problem, sizes, run, weights, fitted, point);
+  return 1 - (yield* offerBound(problem, sizes, run, point)) / objective;
 }

@@ -1,7 +1,8 @@
 import type { Task } from "../../../common/task.js";
 import { SLICE_WORK } from "../../linalg/slices.js";
 import type { Design } from "../designs/design.js";
-import { type Loss, overRows } from "../losses/loss.js";
+import type { GatedDesign } from "../designs/gated.js";
+import { type DualPoint, type Loss, overRows } from "../losses/loss.js";
 import type { Face, Penalty } from "../penalties/penalty.js";
 
 /** The composite problem min loss(A·z) + Σ penalty_b(z_b), with one penalty for each block of the design A. */
@@ -9,6 +10,10 @@ export interface Composite {
   design: Design;
   loss: Loss;
   penalties: readonly Penalty[];
+}
+
+export interface GatedComposite extends Composite {
+  design: GatedDesign;
 }
 
 /** A block whose prox moves with its argument, and the block's step. */
@@ -61,4 +66,20 @@ export function* objectiveAt(problem: Composite, weights: Float64Array, predicti
     sum += penalty.value(weights, start);
   });
   return sum;
+}
+
+/** Writes `start` into `weights`, or zeros if they have no more loss, with their predictions and their dual point. */
+export function* startAt(
+  { design, loss }: Composite,
+  lossAtZero: number,
+  start: Float64Array | undefined,
+  weights: Float64Array,
+  fitted: Float64Array,
+  point: DualPoint,
+): Task<void> {
+  if (start) yield* design.multiply(start, fitted);
+  if (start && (yield* lossAt(loss, fitted)) < lossAtZero) weights.set(start);
+  else for (const vector of [weights, fitted]) vector.fill(0);
+  point.predictions.set(fitted);
+  yield* overRows(loss, (part, slice) => part.gradient(slice(fitted), slice(point.duals)));
 }

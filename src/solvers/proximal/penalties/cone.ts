@@ -67,6 +67,10 @@ export class Cone {
     for (let row = 0; row < masks.rows; row++) this.sides[row >> 3] |= masks.bit(gate, row) << (row & 7);
   }
 
+  get hasUnevenColumns(): boolean {
+    return this.rows.hasUnevenColumns;
+  }
+
   /** h at the vector that begins at `start`. */
   value(weights: Float64Array, start: number): number {
     const { prices, width, isHard } = this.rows;

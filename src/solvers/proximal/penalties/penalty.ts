@@ -2,7 +2,7 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import { dotAt, normAt } from "../../linalg/vectors.js";
 import type { Cone } from "./cone.js";
 
-const { abs, max, sqrt } = Math;
+const { abs, max, min, sqrt } = Math;
 
 /**
  * The derivative of a block's prox where the prox is not zero: `shrink`·P + (1 − `shrink`)·u·uᵀ, where P projects on
@@ -91,9 +91,10 @@ export class GroupNorm implements Penalty {
 
   feasibleFactor(rounding: Float64Array, start: number): number {
     const { unshrunk, size, radius } = this;
+    // A cone mixes the entries, and so their rounding. That of a huge column could pass for all that a small one says.
+    const mixed = this.cone === undefined ? 0 : normAt(rounding, start, size);
+    if (this.cone?.hasUnevenColumns && mixed > 0) return min(1, radius / (this.length + mixed));
     if (this.length <= radius) return 1;
-    // A projection that should be zero leaves the rounding of its largest entry in all of them.
-    const mixed = this.cone === undefined || radius > 0 ? 0 : normAt(rounding, start, size);
     let squares = 0;
     for (let j = 0; j < size; j++) squares += max(0, abs(unshrunk[j]) - max(mixed, rounding[start + j])) ** 2;
     return sqrt(squares) <= radius ? 1 : radius / sqrt(squares);

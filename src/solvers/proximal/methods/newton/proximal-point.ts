@@ -1,9 +1,9 @@
-import type { Task } from "../../../common/task.js";
-import type { Workspace } from "../../../tensor/memory/arena.js";
-import { type ColumnSizes, certify } from "./certificate.js";
-import { type Composite, lossAt } from "./composite.js";
+import type { Task } from "../../../../common/task.js";
+import type { Workspace } from "../../../../tensor/memory/arena.js";
+import { type ColumnSizes, certify } from "../certificate.js";
+import { type Composite, startAt } from "../composite.js";
+import type { Method, Run, Standing } from "../run.js";
 import { ProximalStep } from "./proximal-step.js";
-import type { Method, Run, Standing } from "./run.js";
 import { Splitting, splittingCost } from "./splitting.js";
 
 const { max, min } = Math;
@@ -59,9 +59,8 @@ export class ProximalPoint implements Method {
     this.stepSize = FIRST_STEP_SIZE;
     this.patience = hasCones ? FIRST_PATIENCE : MAX_NEWTON_STEPS;
     step.triesIterative = true;
-    if (start) yield* step.startAt(start);
-    if (start && (yield* lossAt(problem.loss, step.fitted)) < run.lossAtZero) centre.set(start);
-    else yield* step.startAt(centre.fill(0));
+    yield* startAt(problem, run.lossAtZero, start, centre, step.fitted, step.current);
+    step.current.weights.set(centre);
     yield* this.certify(run);
 
     for (let stalls = 0; stalls < MAX_STALLS; ) {

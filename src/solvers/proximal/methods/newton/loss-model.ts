@@ -1,12 +1,12 @@
-import type { Task } from "../../../common/task.js";
-import type { Workspace } from "../../../tensor/memory/arena.js";
-import type { Tensor } from "../../../tensor/tensor.js";
-import { factorize, solveFactored } from "../../linalg/cholesky.js";
-import { addScaled, addScaledAt } from "../../linalg/vectors.js";
-import { overRows } from "../losses/loss.js";
-import type { ActiveBlock, Composite } from "./composite.js";
-import { Curvature } from "./curvature.js";
-import { faceGram, rowGram, wholeBlocks } from "./gram.js";
+import type { Task } from "../../../../common/task.js";
+import type { Workspace } from "../../../../tensor/memory/arena.js";
+import type { Tensor } from "../../../../tensor/tensor.js";
+import { factorize, solveFactored } from "../../../linalg/cholesky.js";
+import { addScaled, addScaledAt } from "../../../linalg/vectors.js";
+import { overRows } from "../../losses/loss.js";
+import type { ActiveBlock, Composite } from "../composite.js";
+import { Curvature } from "../curvature.js";
+import { faceGram, rowGram, wholeBlocks } from "../gram.js";
 
 /** The curvature is measured again once a row's root of it has grown or shrunk by this factor. */
 const CURVATURE_DRIFT = 1.25;

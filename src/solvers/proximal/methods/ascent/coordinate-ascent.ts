@@ -1,14 +1,14 @@
-import { Random } from "../../../common/random.js";
-import type { Task } from "../../../common/task.js";
-import type { Workspace } from "../../../tensor/memory/arena.js";
-import { dot, normAt, scale, total } from "../../linalg/vectors.js";
-import { type DualPoint, overRows } from "../losses/loss.js";
-import { type ColumnSizes, certify } from "./certificate.js";
-import { lossAt } from "./composite.js";
-import { Curvature } from "./curvature.js";
-import { DualSweep, type GatedComposite, sweepCost } from "./dual-sweep.js";
-import { factorizationCost } from "./gram.js";
-import type { Method, Run, Standing } from "./run.js";
+import { Random } from "../../../../common/random.js";
+import type { Task } from "../../../../common/task.js";
+import type { Workspace } from "../../../../tensor/memory/arena.js";
+import { dot, normAt, scale, total } from "../../../linalg/vectors.js";
+import type { DualPoint } from "../../losses/loss.js";
+import { type ColumnSizes, certify } from "../certificate.js";
+import { type GatedComposite, startAt } from "../composite.js";
+import { Curvature } from "../curvature.js";
+import { factorizationCost } from "../gram.js";
+import type { Method, Run, Standing } from "../run.js";
+import { DualSweep, sweepCost } from "./dual-sweep.js";
 
 const { max, min, sqrt } = Math;
 
@@ -35,11 +35,11 @@ const TRUSTED_CURVATURE = 1 / 16;
 /** The method ends after this many rounds in a row that leave the gap nearly as it was. */
 const MAX_STALLS = 20;
 
-/** Whether sweeps are so much cheaper than Newton steps that they should go first. */
+/** Whether sweeps are so much cheaper than Newton steps that they should go first, on a problem with no cones. */
 export function suitsCoordinateAscent(problem: GatedComposite): boolean {
-  const { rows, offsets, mirrored } = problem.design;
+  const { rows, offsets } = problem.design;
   const newtonCost = factorizationCost(rows, offsets[offsets.length - 1]);
-  return mirrored === 0 && newtonCost > max(MIN_NEWTON_COST, MIN_NEWTON_SWEEPS * sweepCost(problem.design));
+  return newtonCost > max(MIN_NEWTON_COST, MIN_NEWTON_SWEEPS * sweepCost(problem.design));
 }
 
 /**
@@ -91,7 +91,7 @@ export class CoordinateAscent implements Method {
 
   *minimize(run: Run, start: Float64Array | undefined): Task<void, Standing> {
     const { incumbent, budget } = run;
-    yield* this.startAt(run, start);
+    yield* this.begin(run, start);
     for (let stalls = 0; stalls < MAX_STALLS && !this.isTimeForNewton(); ) {
       yield run.standing();
       if (run.isOver()) return;
@@ -105,14 +105,10 @@ export class CoordinateAscent implements Method {
     if (!run.isOver()) yield* this.newton.minimize(run, incumbent.point.slice());
   }
 
-  private *startAt(run: Run, start: Float64Array | undefined): Task<void> {
+  private *begin(run: Run, start: Float64Array | undefined): Task<void> {
     const { weights, fitted, point, gradient } = this;
     const { design, loss, penalties } = this.problem;
-    if (start) yield* design.multiply(start, fitted);
-    if (start && (yield* lossAt(loss, fitted)) < run.lossAtZero) weights.set(start);
-    else for (const vector of [weights, fitted]) vector.fill(0);
-    point.predictions.set(fitted);
-    yield* overRows(loss, (part, slice) => part.gradient(slice(fitted), slice(point.duals)));
+    yield* startAt(this.problem, run.lossAtZero, start, weights, fitted, point);
     yield* certify(this.problem, this.sizes, run, weights, fitted, point);
     this.traces = (yield* Curvature.at(loss, fitted)).traces();
 

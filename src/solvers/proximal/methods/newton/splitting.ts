@@ -1,10 +1,10 @@
-import type { Task } from "../../../common/task.js";
-import type { Workspace } from "../../../tensor/memory/arena.js";
-import { Anderson } from "../../linalg/anderson.js";
-import { addScaled } from "../../linalg/vectors.js";
-import { type DualPoint, overRows } from "../losses/loss.js";
-import { type Composite, forEachBlock } from "./composite.js";
-import { factorizationCost } from "./gram.js";
+import type { Task } from "../../../../common/task.js";
+import type { Workspace } from "../../../../tensor/memory/arena.js";
+import { Anderson } from "../../../linalg/anderson.js";
+import { addScaled } from "../../../linalg/vectors.js";
+import { type DualPoint, overRows } from "../../losses/loss.js";
+import { type Composite, forEachBlock } from "../composite.js";
+import { factorizationCost } from "../gram.js";
 import { LossModel } from "./loss-model.js";
 
 const { max, min, sqrt } = Math;

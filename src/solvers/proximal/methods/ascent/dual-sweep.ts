@@ -1,11 +1,11 @@
-import type { Task } from "../../../common/task.js";
-import type { Workspace } from "../../../tensor/memory/arena.js";
-import { rowsPerSlice } from "../../linalg/slices.js";
-import { dotAt } from "../../linalg/vectors.js";
-import type { GatedDesign } from "../designs/gated.js";
-import { RowProducts } from "../designs/row-products.js";
-import type { DualPoint } from "../losses/loss.js";
-import type { Composite } from "./composite.js";
+import type { Task } from "../../../../common/task.js";
+import type { Workspace } from "../../../../tensor/memory/arena.js";
+import { rowsPerSlice } from "../../../linalg/slices.js";
+import { dotAt } from "../../../linalg/vectors.js";
+import type { GatedDesign } from "../../designs/gated.js";
+import { RowProducts } from "../../designs/row-products.js";
+import type { DualPoint } from "../../losses/loss.js";
+import type { GatedComposite } from "../composite.js";
 
 const { max, min, sqrt } = Math;
 
@@ -13,13 +13,11 @@ const { max, min, sqrt } = Math;
 const MAX_OVERSHOOT = 1.6;
 const MAX_TRIES = 8;
 
-export type GatedComposite = Composite & { design: GatedDesign };
-
 /** The time of one sweep over all the rows, in plain multiply-adds: two products, and some scalar work for each unit. */
-export function sweepCost({ X, directions, rowEntries }: GatedDesign): number {
+export function sweepCost({ X, directions, chunks }: GatedDesign): number {
   const [rows, width] = X.shape;
   const [units, outputs] = directions.shape;
-  return rows * (2 * width + 200 * outputs + units * (rowEntries / 2 + 15 + outputs));
+  return rows * (2 * width + 200 * outputs + units * (chunks.rowEntries / 2 + 15 + outputs));
 }
 
 /**

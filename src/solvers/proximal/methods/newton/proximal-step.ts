@@ -1,11 +1,11 @@
-import type { Task } from "../../../common/task.js";
-import type { Tensor } from "../../../tensor/tensor.js";
-import { addScaled, dot } from "../../linalg/vectors.js";
-import { type DualPoint, overRows } from "../losses/loss.js";
-import { activeBlocks, type Composite, forEachBlock } from "./composite.js";
-import { Curvature } from "./curvature.js";
-import { faceGram, factorizationCost, wholeBlocks } from "./gram.js";
-import { NewtonSystem } from "./newton-system.js";
+import type { Task } from "../../../../common/task.js";
+import type { Tensor } from "../../../../tensor/tensor.js";
+import { addScaled, dot } from "../../../linalg/vectors.js";
+import { type DualPoint, overRows } from "../../losses/loss.js";
+import { activeBlocks, type Composite, forEachBlock } from "../composite.js";
+import { Curvature } from "../curvature.js";
+import { faceGram, factorizationCost, wholeBlocks } from "../gram.js";
+import { NewtonSystem } from "../newton-system.js";
 
 const { abs, min } = Math;
 
