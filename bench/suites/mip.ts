@@ -1,94 +1,32 @@
-import { join } from "node:path";
 import { solveMip } from "convexnet";
 import type { Answer } from "../../conformance/lp-answer.js";
 import {
   facilityLocation,
   generalAssignment,
-  type IntegerProgram,
   independentSet,
   lotSizing,
   multipleKnapsack,
+  sequencing,
   setCover,
 } from "../../conformance/mip-families.js";
-import { miplibPrograms } from "../../conformance/sets/miplib3.js";
-import { type Context, compare, type Row, timeOnce, within } from "../harness.js";
-import { glpkPeer, highsPeer, type Peer } from "../peers/lp.js";
+import { compare, type Row } from "../harness.js";
+import { agree, feature, mipPeers, rowsOf } from "../mip-rows.js";
 
-const feature = "solveMip";
-const GAP = 1e-4;
-const MINUTE_MS = 60_000;
-const SHIFT_MS = 10;
-/** glpk.js leaves many programs open for a minute. It is stopped after this long, and counted as if it had finished. */
-const GLPK_SECONDS = Number(process.env.GLPK_SECONDS ?? 1);
-
-function agree(ours: Answer, theirs: Answer): boolean {
-  return ours.status === theirs.status && within(2 * GAP)(ours.objective ?? 0, theirs.objective ?? 0);
-}
-
-function shiftedMean(times: number[]): number {
-  return Math.exp(times.reduce((sum, ms) => sum + Math.log(ms + SHIFT_MS), 0) / times.length) - SHIFT_MS;
-}
-
-/** One run of each solver on each program, summed up in a row for each peer and one for our worst program. */
-async function* rowsOf(
-  input: string,
-  programs: [string, IntegerProgram][],
-  highs: Peer,
-  glpk: Peer,
-): AsyncIterable<Row> {
-  const runs: { name: string; ours: number; highs: number; glpk: number; isOpen: boolean }[] = [];
-  for (const [name, program] of programs) {
-    const ours = await timeOnce(() => solveMip(program, { timeLimitMs: MINUTE_MS }));
-    const theirs = await timeOnce(highs(program));
-    const isSettled = ours.result.status !== "timeLimit" && theirs.result.status !== "undecided";
-    if (isSettled && !agree(ours.result, theirs.result)) throw new Error(`${name}: highs gives another result`);
-    const { result, ms } = await timeOnce(glpk(program));
-    runs.push({
-      name,
-      ours: ours.ms,
-      highs: theirs.ms,
-      glpk: ms,
-      isOpen: result.status !== "optimal" && ms >= 1000 * GLPK_SECONDS,
-    });
-  }
-  const row = (label: string, ours: number, peer: string, theirs: number, note?: string): Row => {
-    return { feature, input: `${input}, ${label}`, ours, peer, theirs, ratio: theirs / ours, note };
-  };
-  const mean = (solver: "ours" | "highs" | "glpk") => shiftedMean(runs.map((run) => run[solver]));
-  const label = `geometric mean of ${runs.length} shifted by ${SHIFT_MS} ms`;
-  const slowest = Math.max(...runs.map(({ ours }) => ours));
-  const open = runs.filter(({ isOpen }) => isOpen).length;
-  yield row(label, mean("ours"), "highs", mean("highs"), `our slowest takes ${(slowest / 1000).toFixed(1)} s`);
-  yield row(label, mean("ours"), "glpk.js", mean("glpk"), `glpk.js stopped at ${GLPK_SECONDS} s on ${open}`);
-  const [worst] = runs.toSorted((a, b) => a.highs / a.ours - b.highs / b.ours);
-  yield row(`our worst: ${worst.name}`, worst.ours, "highs", worst.highs);
-}
-
-export default async function* suite({ dataFolder }: Context): AsyncIterable<Row> {
-  const highs = await highsPeer({ mip_rel_gap: GAP, time_limit: MINUTE_MS / 1000 });
-  const glpk = await glpkPeer(GLPK_SECONDS, { mipgap: GAP });
-
-  for (const [input, program] of Object.entries({ "knapsack, 2×12": multipleKnapsack(2, 12, 7) })) {
+export default async function* suite(): AsyncIterable<Row> {
+  const { highs, glpk } = await mipPeers();
+  const tiny = { "knapsack, 12 items": multipleKnapsack(2, 12, 7), "3 agents, 8 jobs": generalAssignment(3, 8, 7) };
+  for (const [input, program] of Object.entries(tiny)) {
     const peers = { highs: highs(program), "glpk.js": glpk(program) };
-    const isAsGood = (ours: Answer, theirs: Answer) => within(2 * GAP)(ours.objective ?? 0, theirs.objective ?? 0);
-    yield await compare<Answer>({ feature, input, ours: () => solveMip(program), peers, agree: isAsGood });
+    yield await compare<Answer>({ feature, input, ours: () => solveMip(program), peers, agree });
   }
-
-  const easy = miplibPrograms(join(dataFolder, "miplib3")).filter(({ set }) => set === "easy");
-  yield* rowsOf(
-    "MIPLIB 3",
-    easy.map(({ name, read }) => [name, read()]),
-    highs,
-    glpk,
-  );
-
   const generated = {
     "facility location": facilityLocation(20, 40, 7),
-    "lot sizing": lotSizing(6, 10, 7),
+    "lot sizing": lotSizing(8, 12, 7),
     knapsack: multipleKnapsack(6, 50, 7),
     "set cover": setCover(400, 600, 7),
-    assignment: generalAssignment(6, 40, 7),
+    assignment: generalAssignment(5, 35, 7),
     "independent set": independentSet(80, 0.12, 7),
+    sequencing: sequencing(7, 7),
   };
-  yield* rowsOf("generated programs", Object.entries(generated), highs, glpk);
+  yield* rowsOf("generated programs", Object.entries(generated));
 }

@@ -11,10 +11,16 @@ import type { AsyncMipOptions, MipOptions, MipProgress, MipResult } from "./type
 
 const DEFAULT_GAP = 1e-4;
 
-function optionEntries() {
-  const start = v.optional(v.any());
-  return { ...solverOptionEntries<MipProgress>(DEFAULT_GAP), start, memoryLimitMb: v.optional(positiveNumber()) };
+function optionsSchemas() {
+  const entries = {
+    ...solverOptionEntries<MipProgress>(DEFAULT_GAP),
+    start: v.optional(v.any()),
+    memoryLimitMb: v.optional(positiveNumber()),
+  };
+  return { plain: v.strictObject(entries), async: v.strictObject({ ...entries, signal: signalOption() }) };
 }
+
+const OPTIONS = /* @__PURE__ */ optionsSchemas();
 
 function taskOf(problem: LinearProgram, settings: MipOptions & { tolerance: number }): Task<MipResult, MipProgress> {
   const budget = new Budget(settings);
@@ -48,12 +54,12 @@ function taskOf(problem: LinearProgram, settings: MipOptions & { tolerance: numb
  * has been checked on the numbers of `problem`.
  */
 export function solveMip(problem: LinearProgram, options?: MipOptions): MipResult {
-  const settings = readOptions(v.strictObject(optionEntries()), options);
+  const settings = readOptions(OPTIONS.plain, options);
   return runTask(taskOf(problem, settings), settings.onProgress);
 }
 
 /** As `solveMip`, and with the same answer, while the event loop stays alive. */
 export async function solveMipAsync(problem: LinearProgram, options?: AsyncMipOptions): Promise<MipResult> {
-  const settings = readOptions(v.strictObject({ ...optionEntries(), signal: signalOption() }), options);
+  const settings = readOptions(OPTIONS.async, options);
   return runTaskAsync(taskOf(problem, settings), settings.onProgress, settings.signal);
 }

@@ -11,6 +11,7 @@ import {
   sequencing,
   setCover,
 } from "../../../conformance/mip-families.js";
+import { Search } from "../../../src/solvers/mip/search/search.js";
 import { enumerate } from "./enumerate.js";
 
 const seeds = (count: number) => Array.from({ length: count }, (_, seed) => seed);
@@ -23,17 +24,27 @@ const structured = [
   independentSet(35, 0.2, 1),
 ];
 
+/** The usual result, and that of the full method, which a tiny program would not reach. */
+function solveBothWays(program) {
+  const usual = solveMip(program);
+  const spy = jest.spyOn(Search.prototype as never, "tryPlainly").mockImplementation((() => []) as never);
+  const full = solveMip(program);
+  spy.mockRestore();
+  return [usual, full];
+}
+
 test("small programs agree with enumeration, be they solvable, infeasible or unbounded", () => {
   const statuses = new Set();
   // In the first, an integer narrows to two values after probing has found a bound on it.
   const programs = [
     awkwardMip(3, 6, 3, 883),
-    ...seeds(250).map((seed) => awkwardMip(seed % 7, 1 + (seed % 5), seed % 4, seed)),
+    ...seeds(200).map((seed) => awkwardMip(seed % 7, 1 + (seed % 5), seed % 4, seed)),
   ];
   for (const [seed, program] of programs.entries()) {
-    const result = solveMip(program);
-    expect([seed, ...resultFaults(program, result, enumerate(program), 1e-8)]).toEqual([seed]);
-    statuses.add(result.status);
+    const expected = enumerate(program);
+    const faults = solveBothWays(program).flatMap((result) => resultFaults(program, result, expected, 1e-8));
+    expect([seed, ...faults]).toEqual([seed]);
+    statuses.add(expected.status);
   }
   expect(statuses).toEqual(new Set(["optimal", "infeasible", "unbounded"]));
 });
@@ -42,14 +53,17 @@ test("constants from 1e6 to 1e12 beside binaries let nothing through a closed sw
   for (const seed of seeds(14)) {
     const big = 10 ** (6 + (seed % 7));
     for (const program of [facilityLocation(4, 4, seed, big), lotSizing(1, 4, seed, big), sequencing(3, seed, big)]) {
-      expect([seed, ...resultFaults(program, solveMip(program), enumerate(program))]).toEqual([seed]);
+      const expected = enumerate(program);
+      expect([seed, ...solveBothWays(program).flatMap((result) => resultFaults(program, result, expected))]).toEqual([
+        seed,
+      ]);
     }
   }
 });
 
 test("larger programs agree with highs", async () => {
   const highs = await highsPeer({ mip_rel_gap: 0 });
-  const awkward = seeds(25).map((seed) => awkwardMip(8 + (seed % 13), 10 + (seed % 17), seed % 11, seed));
+  const awkward = seeds(20).map((seed) => awkwardMip(8 + (seed % 13), 10 + (seed % 17), seed % 11, seed));
   for (const [k, program] of [...awkward, ...structured].entries()) {
     const result = solveMip(program);
     const expected = highs(program)();

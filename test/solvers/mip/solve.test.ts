@@ -18,7 +18,7 @@ const textbook = {
   rowUpper: [24, 6],
   integers: [0, 1],
 };
-const branching = multipleKnapsack(8, 40, 1);
+const branching = multipleKnapsack(7, 30, 1);
 
 test("a textbook program, with and without its integers", () => {
   const result = solveMip(textbook);

@@ -9,6 +9,9 @@ import { type Restart, Root, type RootPlan } from "./root.js";
 import { Tree } from "./tree.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
+/** A model with no more entries than this first gets so many nodes of plain branch and bound. */
+const TINY_ENTRIES = 200;
+const PLAIN_NODES = 80;
 const MOST_RESTARTS = 8;
 /** A tree with more nodes is worth more than a restart. */
 const RESTART_NODES = 1000;
@@ -51,6 +54,7 @@ export class Search {
         return "finished";
       }
       yield;
+      if (this.isMain && this.restarts === 0 && (yield* this.tryPlainly(reduced))) return "finished";
       const root = this.rootOf(reduced, this.isMain ? MAIN : PART);
       yield;
       next = yield* this.solve(root);
@@ -81,6 +85,25 @@ export class Search {
     return new Root(relaxation, plan, pseudocosts, mayRestart, isWritten && this.isMain ? searchPart : undefined);
   }
 
+  /** Plain branch and bound settles most tiny models in less time than cuts take to find. Returns whether it has. */
+  private *tryPlainly({ model }: Restart): Task<boolean> {
+    const { goal } = this;
+    if (model.rows.starts[model.rows.count] > TINY_ENTRIES || goal.options.lazy !== undefined) return false;
+    const relaxation = new Relaxation(model, goal, this.lift);
+    const root = new Root(relaxation, MAIN, new Pseudocosts(model.origins), false);
+    const outcome = yield* root.solve();
+    let isFinished = outcome === "pruned";
+    if (outcome === "optimal") {
+      const tree = new Tree(root, new Branching(relaxation, root.pseudocosts, Number.NEGATIVE_INFINITY));
+      while (tree.isOpen && tree.nodes < PLAIN_NODES) yield* tree.step();
+      goal.nodes += tree.nodes;
+      isFinished = !tree.isOpen;
+    }
+    relaxation.lp.release();
+    if (isFinished) root.report(INFINITY);
+    return isFinished;
+  }
+
   /** Returns how the search has ended, or the model with which to start again. */
   private *solve(root: Root): Task<Ending | Restart> {
     const { offset } = root.relaxation.model;
@@ -104,12 +127,11 @@ export class Search {
     const { lp } = relaxation;
     const allowance = isMain ? STRONG_BRANCHING_PIVOTS : PART_STRONG_BRANCHING_PIVOTS;
     const tree = new Tree(root, new Branching(relaxation, root.pseudocosts, allowance));
-    const isOpen = () => tree.bound <= relaxation.cutoff && tree.bound < INFINITY;
     const earlierNodes = goal.nodes;
     let denseTrialAt = DENSE_TRIAL_PIVOTS + DENSE_TRIAL_RATIO * lp.pivots;
     let knownCutoff = Number.NaN;
     relaxation.domain.measureRows();
-    while (isOpen()) {
+    while (tree.isOpen) {
       if (tree.isOutOfMemory || goal.options.budget.iterations + tree.nodes > this.pivotLimit) return "limit";
       yield* tree.step();
       if (isMain) goal.nodes = earlierNodes + tree.nodes;
@@ -117,7 +139,7 @@ export class Search {
       yield;
       const mayHaveShrunk = tree.nodes < RESTART_NODES && relaxation.cutoff !== knownCutoff;
       const triesDense = isMain && lp.pivots > denseTrialAt;
-      if (!root.mayRestart || !(mayHaveShrunk || triesDense) || !isOpen()) continue;
+      if (!root.mayRestart || !(mayHaveShrunk || triesDense) || !tree.isOpen) continue;
       knownCutoff = relaxation.cutoff;
       if (!tree.returnToRoot()) break;
       if (mayHaveShrunk && root.isRestartDue()) return root.restart();

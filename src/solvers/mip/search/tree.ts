@@ -56,6 +56,10 @@ export class Tree {
     return min(this.queue.lowestBound, this.stackBounds.at(-1) ?? INFINITY);
   }
 
+  get isOpen(): boolean {
+    return this.bound <= this.relaxation.cutoff && this.bound < INFINITY;
+  }
+
   private get memoryShare(): number {
     return this.queue.bytes / (this.relaxation.goal.options.memoryLimit ?? DEFAULT_MEMORY_LIMIT);
   }
