@@ -1,26 +1,25 @@
-import { abs, Icnn, IcnnClassifier, type IcnnOptions, type IcnnProblem, type Minimum, mul, randn } from "convexnet";
+import { abs, Icnn, IcnnClassifier, type IcnnProblem, type Minimum, mul, randn } from "convexnet";
 import { imageRows, loadMnist } from "../../examples/support/mnist.js";
 import { compare, type Row, timeAll, within } from "../harness.js";
 import { highsPeer, type Peer } from "../peers/lp.js";
 import { backward, forward, type PlainLayer, projectedGradient } from "../peers/network-loops.js";
 
-type Size = [inputs: number, hidden: number[]];
+export type Size = [inputs: number, hidden: number[]];
 
-const SMALL: Size = [8, [64, 64]];
+export const SMALL: Size = [8, [64, 64]];
 const LARGE: Size = [64, [256, 256]];
 const SIZES: Size[] = [SMALL, [2, [200, 200]], [10, [600, 200]], LARGE];
-const BOX = { lower: -1, upper: 1 };
+export const BOX = { lower: -1, upper: 1 };
 const SEQUENCE = 10;
-const BATCH = 256;
 /** highs is timed on this many digits, and `predict` on all 10,000. */
 const PEER_DIGITS = 30;
 
-const describe = ([inputs, hidden]: Size): string => `${hidden.join("-")}, ${inputs} inputs`;
-const normals = (rows: number, columns: number, deviation: number, seed: number): number[][] =>
+export const describe = ([inputs, hidden]: Size): string => `${hidden.join("-")}, ${inputs} inputs`;
+export const normals = (rows: number, columns: number, deviation: number, seed: number): number[][] =>
   mul(randn([rows, columns], { seed }), deviation).toArray<number[][]>();
 
 /** Random layers with about half of their units on, whose minimum is inside the box. */
-function randomLayers([inputs, hidden]: Size): PlainLayer[] {
+export function randomLayers([inputs, hidden]: Size): PlainLayer[] {
   return [...hidden, 1].map((units, layer) => {
     const before = hidden[layer - 1];
     const seed = 100 * inputs + 3 * layer;
@@ -78,19 +77,6 @@ function smooth(size: Size): Promise<Row> {
     ours: () => f.minimize({ domain: BOX }).value,
     peers: { "projected gradient on Icnn.gradient": () => projectedGradient(f, 1e-9) },
     agree: within(1e-7),
-  });
-}
-
-/** One call of `argmin`, which also settles each point, beside a call of `minimize` for each row. */
-function batch(size: Size, options: IcnnOptions, name: string, spread: number): Promise<Row> {
-  const f = Icnn.fromWeights(randomLayers(size), options);
-  const linear = normals(BATCH, f.inputs, spread, 4);
-  return compare<ArrayLike<number>>({
-    feature: `Icnn.argmin, ${name}`,
-    input: `${describe(size)}, ${BATCH} rows`,
-    ours: () => f.argmin(linear, { domain: BOX }).data,
-    peers: { "a loop of minimize": () => linear.flatMap((row) => [...f.minimize({ domain: BOX, linear: row }).y]) },
-    agree: within(1e-3),
   });
 }
 
@@ -175,11 +161,6 @@ export default async function* suite(): AsyncIterable<Row> {
   }
   for (const size of SIZES) yield await warmSequence(size);
   for (const size of [SMALL, LARGE]) yield await smooth(size);
-  for (const size of [[2, [32, 32]], SMALL] as Size[]) {
-    yield await batch(size, { activation: "softplus", quadratic: 0.5 }, "softplus with quadratic", 0.5);
-    yield await batch(size, { quadratic: 0.5 }, "ReLU with quadratic", 0.5);
-    yield await batch(size, {}, "ReLU", 0.05);
-  }
   yield* evaluation(SMALL, 1);
   yield* evaluation(LARGE, 1);
   yield* evaluation(LARGE, 500);

@@ -5,7 +5,7 @@ export const listOf = (length, entry) => Array.from({ length }, (_, i) => entry(
 export const dot = (a, b) => a.reduce((total, entry, i) => total + entry * b[i], 0);
 const pick = (random, items) => items[random.integer(items.length)];
 
-function activate(a, activation) {
+export function activate(a, activation) {
   if (activation === "elu") return a > 0 ? a : Math.expm1(a);
   if (activation === "squaredRelu") return Math.max(a, 0) ** 2;
   const beta = activation === "softplus" ? 1 : activation.softplusBeta;

@@ -30,8 +30,8 @@ export type Saveable =
 /** A fitted model or an `Icnn` as a safetensors file, with a format version and a checksum. */
 export function saveModel(model: Saveable): Uint8Array<ArrayBuffer> {
   if (model instanceof Icnn) {
-    const { activation, quadratic } = model;
-    return seal("Icnn", { options: { activation, quadratic }, state: model.weights() });
+    const { activation, quadratic, image } = model;
+    return seal("Icnn", { options: { activation, quadratic, ...(image && { image }) }, state: model.weights() });
   }
   if (!(model instanceof Model)) throw wrongType("model", model, "a fitted model or an Icnn");
   return seal(model.kind.name, { options: model.options, state: model.fitted("saveModel") });
@@ -53,7 +53,11 @@ function restore({ version, kind, contents }: ReturnType<typeof unseal>): Saveab
   const { options, state } = readOptions(v.strictObject({ options: unchecked, state: unchecked }), contents, "model");
   if (kind === "Icnn") {
     // fromWeights would fill in a missing Wy, which could be far larger than the file.
-    readOptions(v.array(v.object({ Wy: storedTensor(-1, -1) })), state, "state");
+    readOptions(
+      v.array(v.object({ Wy: v.union([storedTensor(-1, -1), storedTensor(-1, -1, -1, -1)]) })),
+      state,
+      "state",
+    );
     return Icnn.fromWeights(state, options);
   }
   const classes = {

@@ -9,9 +9,11 @@ import { readOptions } from "../../common/options.js";
 import { runTask } from "../../common/task.js";
 import { type Activation, curveOf } from "../../solvers/inference/activations.js";
 import { argmin } from "../../solvers/inference/argmin.js";
+import { layoutOf } from "../../solvers/inference/layout.js";
 import { minimizeNetwork } from "../../solvers/inference/minimize.js";
 import { type ConvexNetwork, inputsOf, type Layer } from "../../solvers/inference/network.js";
 import { asEnergies, type Energies, evaluate, weightsOf } from "../../solvers/inference/ops.js";
+import { hessianOf } from "../../solvers/inference/oracle.js";
 import { type NetworkProgram, networkProgram } from "../../solvers/inference/rows.js";
 import {
   DEFAULT_TOLERANCE,
@@ -25,8 +27,9 @@ import { type Matrix, readMatrix, readTable, readVector, type Vector } from "../
 import { zeros } from "../../tensor/compute/create.js";
 import { keep } from "../../tensor/compute/elementwise.js";
 import { transposed } from "../../tensor/compute/matmul.js";
+import { checkedSize, sizeOf } from "../../tensor/shape.js";
 import { isContiguous, Tensor, view } from "../../tensor/tensor.js";
-import { forwardInChunks, oneHot, range, tableRows } from "../data/rows.js";
+import { forEachChunk, oneHot, range, tableRows } from "../data/rows.js";
 
 import {
   type ArgminOptions,
@@ -37,11 +40,23 @@ import {
 } from "./problem.js";
 import { copyLayer, detached, type IcnnOptions, type LayerWeights, readNetwork, tracedEnergies } from "./weights.js";
 
+/** A Hessian of this side takes 128 MiB. */
+const MOST_HESSIAN_INPUTS = 4096;
+/** The rows that pass through the network together, and the most pre-activations of one layer that they may have. */
+const CHUNK_ROWS = 256;
+const CHUNK_SUMS = 2 ** 19;
+
+function chunkRowsOf(network: ConvexNetwork): number {
+  const widest = Math.max(...layoutOf(network).map(({ sums }) => sizeOf(sums)));
+  return Math.min(Math.ceil(CHUNK_SUMS / widest), CHUNK_ROWS);
+}
+
 /** Made on first use, since making it takes as long as a small minimisation. */
 let optionsSchema: v.GenericSchema<unknown, SearchOptions> | undefined;
 
 /** The matrix stored by column, as the solvers want it. One layout also means one rounding for one set of weights. */
 function byColumn(matrix: Tensor): Tensor {
+  if (matrix.shape.length !== 2) return matrix;
   const columns = transposed(matrix);
   return transposed(isContiguous(columns) ? view(columns, columns.shape) : keep(columns));
 }
@@ -54,19 +69,23 @@ export class Icnn {
   readonly activation: Activation;
   /** The function includes `½·quadratic·‖y‖²`. */
   readonly quadratic: number;
+  /** The shape of `y` as `[channels, height, width]`, if it is an image. */
+  readonly image: readonly number[] | undefined;
   /** The length of `y`. */
   readonly inputs: number;
   private readonly description: ConvexNetwork;
   private ownEnergies: Energies | undefined;
+  private chunkRows: number | undefined;
   /** The same network in the tensors that `fromWeights` was given, if a gradient by them was in progress. */
   private traced: Energies | undefined;
 
   /** @internal Trusts the layers, and may share their storage. */
-  constructor(layers: readonly Layer[], activation: Activation, quadratic = 0) {
+  constructor(layers: readonly Layer[], activation: Activation, quadratic = 0, image?: readonly number[]) {
     this.activation = typeof activation === "string" ? activation : Object.freeze({ ...activation });
     this.quadratic = quadratic;
+    this.image = image && Object.freeze([...image]);
     const stored = layers.map((layer) => ({ ...layer, Wz: layer.Wz && byColumn(layer.Wz), Wy: byColumn(layer.Wy) }));
-    this.description = { layers: stored, activation: this.activation, quadratic };
+    this.description = { layers: stored, activation: this.activation, quadratic, image: this.image };
     this.inputs = inputsOf(this.description);
   }
 
@@ -76,7 +95,7 @@ export class Icnn {
    */
   static fromWeights(layers: readonly LayerWeights[], options?: IcnnOptions): Icnn {
     const network = readNetwork(layers, options);
-    const f = new Icnn(network.layers, network.activation, network.quadratic);
+    const f = new Icnn(network.layers, network.activation, network.quadratic, network.image);
     f.traced = tracedEnergies(network, layers);
     return f;
   }
@@ -131,12 +150,9 @@ export class Icnn {
   hessian(y: Vector): Tensor {
     const { inputs } = this;
     const values = readVector(detached(y), "y", inputs);
-    const point = y instanceof Tensor ? y : new Tensor(values, [inputs]);
-    // With the point in every row, row i is the gradient of the gradient's entry i.
-    const identity = oneHot(range(0, inputs), inputs);
-    const gradients = this.gradientsIn(this.energies);
-    const points = add(point, zeros([inputs, 1]));
-    const hessian = grad((at: Tensor) => sum(mul(gradients(at), identity)))(points);
+    if (inputs > MOST_HESSIAN_INPUTS) throw outOfRange("hessian: inputs", inputs, `at most ${MOST_HESSIAN_INPUTS}`);
+    const point = y instanceof Tensor && y.isTraced() ? y : new Tensor(values, [inputs]);
+    const hessian = this.isTraced || point === y ? this.hessianInOps(point) : hessianOf(this.description, values);
     checkFinite(hessian, () => "y");
     return div(add(hessian, transpose(hessian)), 2);
   }
@@ -194,11 +210,22 @@ export class Icnn {
     return grad((points: Tensor) => sum(evaluate(energies, points)));
   }
 
+  /** With the point in every row, row i of the Hessian is the gradient of the gradient's entry i. */
+  private hessianInOps(point: Tensor): Tensor {
+    const { inputs } = this;
+    const gradients = this.gradientsIn(this.energies);
+    const diagonal = (points: Tensor): Tensor => sum(mul(gradients(points), oneHot(range(0, inputs), inputs)));
+    return grad(diagonal)(add(point, zeros([inputs, 1])));
+  }
+
   /** Applies `f`, which gives `width` numbers a point, to the rows of `Y` a chunk at a time. */
   private mapRows(Y: Matrix, width: number, f: (points: Tensor) => Tensor): Tensor {
     const table = readTable(Y, "Y", { columns: this.inputs });
-    const complaint = (row: number): string => `Y[${row}] makes the network overflow`;
-    return runTask(forwardInChunks(table, width, (rows) => f(tableRows(table, rows)), complaint));
+    const results = new Tensor(new Float64Array(checkedSize([table.rows, width])), [table.rows, width]);
+    const visit = (rows: Int32Array): void => results.data.set(f(tableRows(table, rows)).data, rows[0] * width);
+    this.chunkRows ??= chunkRowsOf(this.description);
+    runTask(forEachChunk(table.rows, visit, this.chunkRows));
+    return checkFinite(results, (entry) => `Y[${Math.floor(entry / width)}]`);
   }
 
   /** `mapRows`, or for a gradient in progress, `f` on all rows at once so that it is recorded. */
@@ -209,7 +236,9 @@ export class Icnn {
 }
 
 function checkFinite(result: Tensor, placeOf: (entry: number) => string): Tensor {
-  const bad = keep(result).data.findIndex((entry) => !Number.isFinite(entry));
+  const bad = (isContiguous(result) && result.size === result.data.length ? result : keep(result)).data.findIndex(
+    (entry) => !Number.isFinite(entry),
+  );
   if (bad < 0) return result;
   throw new RangeError(`${placeOf(bad)} makes the network overflow; expected smaller numbers`);
 }

@@ -1,6 +1,7 @@
 /** Reads the arguments of `Icnn.minimize`, `Icnn.argmin` and `Icnn.toLp`. */
 import * as v from "valibot";
 import { outOfRange, wrongType } from "../../common/errors.js";
+import { solverOptionEntries } from "../../common/limits.js";
 import { readOptions } from "../../common/options.js";
 import { Polytope } from "../../solvers/inference/polytope.js";
 import type { Bounds } from "../../solvers/lp/public.js";
@@ -10,7 +11,7 @@ import { readBound, readBounds } from "../../tensor/bounds.js";
 const INFINITY = Number.POSITIVE_INFINITY;
 const DOMAINS = '"simplex", or an object with any of lower, upper, A, rowLower and rowUpper';
 const DOMAIN_KEYS = ["lower", "upper", "A", "rowLower", "rowUpper"] as const;
-const ARGMIN_KEYS = ["domain"] as const;
+const ARGMIN_KEYS = ["domain", "tolerance"] as const;
 const PROBLEM_KEYS = { minimize: ["domain", "linear", "warmStart"], toLp: ["domain", "linear"] } as const;
 
 /**
@@ -45,7 +46,13 @@ export interface MinimizeProblem extends IcnnProblem {
 }
 
 /** The options of `argmin`. */
-export type ArgminOptions = Pick<IcnnProblem, "domain">;
+export interface ArgminOptions extends Pick<IcnnProblem, "domain"> {
+  /**
+   * A network with convolutions stops at this relative gap, as `minimize` does, which is quicker for training. Default:
+   * each point is refined to about ten digits.
+   */
+  tolerance?: number;
+}
 
 /** Made on first use, since making them takes a good share of a small minimisation. */
 const schemas = new Map<readonly string[], v.GenericSchema>();
@@ -96,8 +103,13 @@ function readStart(value: unknown, inputs: number): Float64Array | undefined {
   return readVector(value.y, "warmStart.y", inputs);
 }
 
-export function readArgminOptions(value: unknown, inputs: number): Polytope {
-  return readDomain(readKeys(value, "options", ARGMIN_KEYS).domain, inputs);
+export function readArgminOptions(value: unknown, inputs: number): { domain: Polytope; tolerance?: number } {
+  const { domain, tolerance } = readKeys(value, "options", ARGMIN_KEYS);
+  const share = solverOptionEntries(0).tolerance.wrapped;
+  return {
+    domain: readDomain(domain, inputs),
+    tolerance: tolerance === undefined ? undefined : readOptions(share, tolerance, "options.tolerance"),
+  };
 }
 
 export function readProblem(

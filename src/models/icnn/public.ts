@@ -9,4 +9,4 @@ export { IcnnMultiLabel, type IcnnMultiLabelOptions } from "./multi-label/multi-
 export type { ArgminOptions, Constraints, IcnnProblem, MinimizeProblem } from "./problem.js";
 export type { Best, BestProblem } from "./regressor/decisions.js";
 export { type GradientTargets, IcnnRegressor, type IcnnRegressorOptions } from "./regressor/regressor.js";
-export type { IcnnOptions, LayerWeights } from "./weights.js";
+export type { Filters, IcnnOptions, LayerWeights } from "./weights.js";

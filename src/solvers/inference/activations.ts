@@ -18,6 +18,7 @@ export type Activation =
 export interface Curve {
   /** Only a "kinked" one is piecewise linear, and only it has no derivative at 0. */
   kind: "kinked" | "softplus" | "elu" | "squared";
+  activation: Activation;
   /** The range of its slopes. */
   leastSlope: number;
   greatestSlope: number;
@@ -40,6 +41,7 @@ function xLogX(x: number): number {
 function leakyRelu(negativeSlope: number): Curve {
   return {
     kind: "kinked",
+    activation: { negativeSlope },
     leastSlope: negativeSlope,
     greatestSlope: 1,
     width: 0,
@@ -57,6 +59,7 @@ function leakyRelu(negativeSlope: number): Curve {
 function scaledSoftplus(beta: number): Curve {
   return {
     kind: "softplus",
+    activation: { softplusBeta: beta },
     leastSlope: 0,
     greatestSlope: 1,
     width: 1 / beta,
@@ -77,6 +80,7 @@ const NAMED: Record<Extract<Activation, string>, Curve> = /* @__PURE__ */ (() =>
   softplus: scaledSoftplus(1),
   elu: {
     kind: "elu",
+    activation: "elu",
     leastSlope: 0,
     greatestSlope: 1,
     width: 1,
@@ -96,6 +100,7 @@ const NAMED: Record<Extract<Activation, string>, Curve> = /* @__PURE__ */ (() =>
   },
   squaredRelu: {
     kind: "squared",
+    activation: "squaredRelu",
     leastSlope: 0,
     greatestSlope: INFINITY,
     width: 0,

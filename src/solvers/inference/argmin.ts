@@ -4,26 +4,25 @@ import { grad } from "../../autodiff/grad.js";
 import { sum } from "../../autodiff/reductions.js";
 import { record, untraced } from "../../autodiff/tape.js";
 import { keep } from "../../tensor/compute/elementwise.js";
-import { Workspace } from "../../tensor/memory/arena.js";
 import type { Tensor } from "../../tensor/tensor.js";
 import { Evaluator } from "./evaluator/evaluator.js";
+import { imageGradients, minimizeImages } from "./images/argmin-image.js";
 import { type Sensitivities, sensitivitiesAt } from "./methods/sensitivity.js";
 import { minimizeEach } from "./methods/sequence.js";
-import { type ConvexNetwork, curvesOf } from "./network.js";
+import { inWorkspace } from "./minimize.js";
+import { type ConvexNetwork, curvesOf, isConvolutional } from "./network.js";
 import { asEnergies, type Energies, evaluateWith, weightsOf, withWeights } from "./ops.js";
 import type { Polytope } from "./polytope.js";
+import { DEFAULT_TOLERANCE } from "./types.js";
 
-function withEvaluator<Result>(
-  network: ConvexNetwork,
-  use: (evaluator: Evaluator, workspace: Workspace) => Result,
-): Result {
-  const workspace = new Workspace();
-  try {
-    return use(Evaluator.of(network, workspace), workspace);
-  } finally {
-    workspace.release();
-  }
+/** The minimisers, and the map from a gradient by them to the gradient by `linear` (0) or by a weight (from 1 on). */
+interface Minimizers {
+  y: Tensor;
+  pullBack(gradient: Tensor): (input: number) => Tensor;
 }
+
+/** Without a `tolerance`, the share to which the conjugate gradients solve for a derivative. */
+const FULL_ACCURACY = 1e-9;
 
 /**
  * The optimality conditions say that the gradient of L = f − Σ cost·a and each active unit's pre-activation a stay zero. So the
@@ -49,27 +48,59 @@ function gradientsByWeights(energies: Energies, y: Tensor, { directions, kinks }
   })(weightsOf(energies));
 }
 
+function solveDense(network: ConvexNetwork, linear: Tensor, domain: Polytope): Minimizers {
+  const y = inWorkspace((workspace) => minimizeEach(Evaluator.of(network, workspace), domain, linear, workspace));
+  const pullBack = (gradient: Tensor) => {
+    const found = inWorkspace((workspace) =>
+      sensitivitiesAt(Evaluator.of(network, workspace), domain, { linear, y, gradient }, workspace),
+    );
+    let byWeights: Tensor[] | undefined;
+    return (input: number): Tensor => {
+      if (input === 0) return neg(found.directions);
+      byWeights ??= gradientsByWeights(asEnergies(network), y, found);
+      return byWeights[input - 1];
+    };
+  };
+  return { y, pullBack };
+}
+
+function solveImages(network: ConvexNetwork, linear: Tensor, domain: Polytope, tolerance?: number): Minimizers {
+  const options = { tolerance: tolerance ?? DEFAULT_TOLERANCE, isPointWanted: tolerance === undefined };
+  const found = inWorkspace((workspace) => minimizeImages(network, domain, linear, options, workspace));
+  // A value that is right to the tolerance has a point that is right to its root, and no derivative is better than that.
+  const accuracy = tolerance === undefined ? FULL_ACCURACY : Math.sqrt(tolerance);
+  const pullBack = (gradient: Tensor) => {
+    const all = inWorkspace((workspace) =>
+      imageGradients(network, domain, { ...found, linear, gradient }, accuracy, workspace),
+    );
+    return (input: number): Tensor => all[input];
+  };
+  return { y: found.y, pullBack };
+}
+
 /**
  * The minimiser for each row of `linear`, as an op on it and on the weights of `energies`, which are those of `network`.
  * It throws if a row has none.
  */
-export function argmin(network: ConvexNetwork, energies: Energies, linear: Tensor, domain: Polytope): Tensor {
-  const slopes = keep(linear);
-  const y = withEvaluator(network, (evaluator, workspace) => minimizeEach(evaluator, domain, slopes, workspace));
+export function argmin(
+  network: ConvexNetwork,
+  energies: Energies,
+  linear: Tensor,
+  { domain, tolerance }: { domain: Polytope; tolerance?: number },
+): Tensor {
+  const { y, pullBack } = (isConvolutional(network) ? solveImages : solveDense)(
+    network,
+    keep(linear),
+    domain,
+    tolerance,
+  );
   const inputs = [linear, ...weightsOf(energies)];
   if (!inputs.some((input) => input.isTraced())) return y;
   // The tape asks for one input's gradient at a time, and each solve serves them all.
-  let last: { given: Tensor; found: Sensitivities; byWeights?: Tensor[] } | undefined;
-  const gradientBy = (index: number, given: Tensor): Tensor => {
-    if (last?.given !== given) {
-      const found = withEvaluator(network, (evaluator, workspace) =>
-        sensitivitiesAt(evaluator, domain, { linear: slopes, y, gradient: given }, workspace),
-      );
-      last = { given, found };
-    }
-    if (index === 0) return neg(last.found.directions);
-    last.byWeights ??= gradientsByWeights(asEnergies(network), y, last.found);
-    return last.byWeights[index - 1];
+  let last: { given: Tensor; gradientBy: (input: number) => Tensor } | undefined;
+  const gradientBy = (input: number, given: Tensor): Tensor => {
+    if (last?.given !== given) last = { given, gradientBy: pullBack(given) };
+    return last.gradientBy(input);
   };
   const refuse = (): never => {
     throw new TypeError("argmin has no second derivative; expected it under one grad only");

@@ -1,8 +1,11 @@
 /** Minimises one network over a polytope. */
 import { Workspace } from "../../tensor/memory/arena.js";
 import { Evaluator } from "./evaluator/evaluator.js";
+import { ImageEvaluator } from "./images/image-evaluator.js";
+import { Lagrangian } from "./images/lagrangian.js";
+import { minimizeImage } from "./images/minimize-image.js";
 import { Minimizer } from "./methods/minimizer.js";
-import type { ConvexNetwork } from "./network.js";
+import { type ConvexNetwork, isConvolutional } from "./network.js";
 import type { Polytope } from "./polytope.js";
 import type { Minimum, SearchOptions } from "./types.js";
 
@@ -13,13 +16,29 @@ export interface NetworkProblem {
   start?: Float64Array;
 }
 
-export function minimizeNetwork(network: ConvexNetwork, problem: NetworkProblem, options: SearchOptions): Minimum {
+/** Runs `use` with a workspace, and frees it. */
+export function inWorkspace<Result>(use: (workspace: Workspace) => Result): Result {
   const workspace = new Workspace();
   try {
-    const evaluator = Evaluator.of(network, workspace);
-    evaluator.setLinear(problem.linear);
-    return new Minimizer(evaluator, problem.domain, workspace).minimize(options, problem.start);
+    return use(workspace);
   } finally {
     workspace.release();
   }
+}
+
+export function minimizeNetwork(
+  network: ConvexNetwork,
+  { domain, linear, start }: NetworkProblem,
+  options: SearchOptions,
+): Minimum {
+  return inWorkspace((workspace) => {
+    if (isConvolutional(network)) {
+      const evaluator = new ImageEvaluator(network, workspace);
+      evaluator.linear.set(linear);
+      return minimizeImage(new Lagrangian(evaluator, domain), options, start);
+    }
+    const evaluator = Evaluator.of(network, workspace);
+    evaluator.setLinear(linear);
+    return new Minimizer(evaluator, domain, workspace).minimize(options, start);
+  });
 }

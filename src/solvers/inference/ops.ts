@@ -1,16 +1,19 @@
 /** A network lowered to ops, for a batch of points. Gradients flow to the points and to every tensor given. */
+import { convolve, pool } from "../../autodiff/convolution.js";
 import { add, mul, square } from "../../autodiff/elementwise.js";
 import { dense } from "../../autodiff/matmul.js";
 import { sum } from "../../autodiff/reductions.js";
 import { softKinkRelu } from "../../autodiff/surrogate.js";
 import { withShape } from "../../autodiff/views.js";
+import { sizeOf } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { type Activation, curveOf } from "./activations.js";
-import type { ConvexNetwork, Layer } from "./network.js";
+import { type LayerLayout, type LinearMap, layoutOf } from "./layout.js";
+import { type ConvexNetwork, isConvolutional, type Layer } from "./network.js";
 
 /** One layer, z ← g(Wz·(z ∘ gate) + Wy·y + offset), for a batch of networks that share their matrices. */
 export interface BatchLayer extends Omit<Layer, "b"> {
-  /** The biases: a row for each network, or one vector for all. */
+  /** The biases: a row for each network, or one vector for all. With filters, a vector. */
   offset: Tensor;
   /** A row for each network, at least 0. */
   gate?: Tensor;
@@ -49,15 +52,41 @@ export function activate(a: Tensor, activation: Activation): Tensor {
   return curveOf(activation).apply(a);
 }
 
+/**
+ * The pre-activations of a layer with convolutions, one row an image. They are pooled before the activation, which never
+ * falls and so keeps the largest of a window the largest.
+ */
+function pooledSums(
+  { fromBelow, fromInput, sums, units, pool: side }: LayerLayout,
+  offset: Tensor,
+  y: Tensor,
+  z?: Tensor,
+): Tensor {
+  const [rows] = y.shape;
+  const term = (x: Tensor | undefined, map: LinearMap | undefined): Tensor[] => {
+    if (x === undefined || map === undefined) return [];
+    if (map.geometry === undefined) return [withShape(dense([[x, map.weights]]), [rows, ...sums])];
+    const { images, stride, padding } = map.geometry;
+    return [convolve(withShape(x, images.with(0, rows)), map.weights, stride, padding)];
+  };
+  const total = [...term(z, fromBelow), ...term(y, fromInput)].reduce((a, b) => add(a, b));
+  const biases = withShape(
+    offset,
+    sums.map((length, axis) => (axis === 0 ? length : 1)),
+  );
+  return withShape(add(side > 1 ? pool(total, side) : total, biases), [rows, sizeOf(units)]);
+}
+
 /** `evaluate`, with `unitsOf` in the place of each hidden layer's activation. */
 export function evaluateWith(energies: Energies, y: Tensor, unitsOf: (pre: Tensor, layer: number) => Tensor): Tensor {
   const { layers, slope, quadratic } = energies;
-  let sums = dense([[y, layers[0].Wy]], layers[0].offset);
+  const layouts = isConvolutional(energies) ? layoutOf(energies) : undefined;
+  let sums = layouts ? pooledSums(layouts[0], layers[0].offset, y) : dense([[y, layers[0].Wy]], layers[0].offset);
   for (let layer = 1; layer < layers.length; layer++) {
     const { Wz, Wy, offset, gate } = layers[layer];
     const z = unitsOf(sums, layer - 1);
     const fromBelow = [gate ? mul(z, gate) : z, Wz as Tensor] as const;
-    sums = dense([fromBelow, [y, Wy]], offset);
+    sums = layouts ? pooledSums(layouts[layer], offset, y, fromBelow[0]) : dense([fromBelow, [y, Wy]], offset);
   }
   let values = withShape(sums, [sums.size]);
   if (slope) values = add(values, sum(mul(slope, y), 1));

@@ -1,6 +1,7 @@
 /** A piecewise-linear network lowered to the rows of a linear program. */
-import type { Tensor } from "../../tensor/tensor.js";
+import { checkedSize, sizeOf } from "../../tensor/shape.js";
 import type { MpsProgram } from "../lp/mps/types.js";
+import { forEachInColumn, type LayerLayout, type LinearMap, layoutOf, windowsOf } from "./layout.js";
 import { type ConvexNetwork, curvesOf, inputsOf } from "./network.js";
 import { Polytope } from "./polytope.js";
 
@@ -9,76 +10,99 @@ const INFINITY = Number.POSITIVE_INFINITY;
 /** A linear program that `solveLp` and `formatMps` take, with every part present and ±Infinity for no bound. */
 export type NetworkProgram = Omit<MpsProgram, "name" | "integers" | "rowNames" | "colNames">;
 
+/** The rows z ≥ slope·a of one hidden layer, window by window. */
+interface RowBlock {
+  layer: number;
+  slope: number;
+  first: number;
+  count: number;
+}
+
+/** Each hidden layer has a block for each line under its activation, but for the bound z ≥ 0. */
+function blocksOf(network: ConvexNetwork, layouts: readonly LayerLayout[]): RowBlock[] {
+  const curves = curvesOf(network);
+  const leaks = curves.flatMap(({ leastSlope: slope }, layer) => (slope > 0 ? { layer, slope } : []));
+  let end = 0;
+  return [...curves.map((_, layer) => ({ layer, slope: 1 })), ...leaks].map(({ layer, slope }) => {
+    const count = sizeOf(layouts[layer].units) * layouts[layer].pool ** 2;
+    end += count;
+    return { layer, slope, first: end - count, count };
+  });
+}
+
 /**
  * Program (4) of Amos and Kolter, Input-Convex Deep Networks (2016), with the domain added. The columns are y and then
- * each layer's z. The rows are z ≥ a for each unit; z ≥ negativeSlope·a for each unit of a leaky layer, while the
- * others have the bound z ≥ 0; and the domain's. Since Wz ≥ 0, nothing is gained by a z above the activation.
+ * each layer's z. The rows are z ≥ a for each unit, or for each a of its pooling window; z ≥ negativeSlope·a likewise in
+ * a leaky layer, while the others have the bound z ≥ 0; and the domain's. Since Wz ≥ 0, nothing is gained by a z above
+ * the activation.
  */
 export function networkProgram(
   network: ConvexNetwork,
   domain = Polytope.space(inputsOf(network)),
   linear: Float64Array = new Float64Array(inputsOf(network)),
 ): NetworkProgram {
-  const { layers } = network;
-  const hidden = layers.slice(0, -1);
-  const last = layers[hidden.length];
-  const firstUnits = [0];
-  for (const { b } of hidden) firstUnits.push(firstUnits[firstUnits.length - 1] + b.length);
-  const units = firstUnits[hidden.length];
+  const layouts = layoutOf(network);
+  const blocks = blocksOf(network, layouts);
+  const output = layouts.length - 1;
   const inputs = linear.length;
-  // Each hidden layer has a block of rows for each line under its activation.
-  const blocks = hidden.map((_, layer) => ({ layer, slope: 1, firstRow: firstUnits[layer] }));
-  const colLower = new Float64Array(inputs + units);
-  let firstDomainRow = units;
-  for (const [layer, { leastSlope }] of curvesOf(network).entries()) {
-    if (leastSlope === 0) continue;
-    blocks.push({ layer, slope: leastSlope, firstRow: firstDomainRow });
-    colLower.fill(-INFINITY, inputs + firstUnits[layer], inputs + firstUnits[layer + 1]);
-    firstDomainRow += hidden[layer].b.length;
-  }
-  const shape: [number, number] = [firstDomainRow + domain.rows.length, inputs + units];
+  const firstDomainRow = blocks.reduce((total, { count }) => total + count, 0);
+  const columns = layouts.slice(0, -1).reduce((total, { units }) => total + sizeOf(units), inputs);
+  const shape: [number, number] = [firstDomainRow + domain.rows.length, columns];
 
-  const weights = blocks
-    .map(({ layer }) => hidden[layer])
-    .reduce((total, { Wz, Wy, b }) => total + (Wz?.size ?? 0) + Wy.size + b.length, 0);
-  const indices = new Int32Array(weights + inputs * domain.rows.length);
+  const fanIn = (map?: LinearMap): number => (map ? map.weights.size / map.weights.shape[0] : 0);
+  const rowLength = ({ fromBelow, fromInput }: LayerLayout): number => fanIn(fromBelow) + fanIn(fromInput) + 1;
+  const entries = blocks.reduce((total, { layer, count }) => total + count * rowLength(layouts[layer]), 0);
+  const indices = new Int32Array(checkedSize([entries + inputs * domain.rows.length]));
   const values = new Float64Array(indices.length);
-  const starts = new Int32Array(shape[1] + 1);
-  let size = 0;
+  const starts = new Int32Array(columns + 1);
+  const c = new Float64Array(columns);
+  const rowLower = new Float64Array(shape[0]);
+  // By layer and pre-activation, its place in a block; −1 if no window takes it in.
+  const places = layouts.map((layout) => {
+    const place = new Int32Array(sizeOf(layout.sums)).fill(-1);
+    const windows = windowsOf(layout);
+    for (let k = 0; k < windows.length; k++) place[windows[k]] = k;
+    return place;
+  });
+  for (const { layer, slope, first } of blocks) {
+    const { b } = network.layers[layer];
+    const pixels = places[layer].length / b.length;
+    for (let sum = 0, place = places[layer]; sum < place.length; sum++) {
+      if (place[sum] >= 0) rowLower[first + place[sum]] = slope * b[Math.floor(sum / pixels)];
+    }
+  }
+
+  let [size, column] = [0, 0];
   const put = (row: number, value: number): void => {
     if (value === 0) return;
     indices[size] = row;
     values[size++] = value;
   };
-  const putColumn = (
-    firstRow: number,
-    slope: number,
-    { data, offset, shape, stride }: Tensor,
-    column: number,
-  ): void => {
-    for (let j = 0; j < shape[0]; j++) put(firstRow + j, -slope * data[offset + j * stride[0] + column * stride[1]]);
+  const putWeights = ({ layer, slope, first }: RowBlock, map: LinearMap | undefined, source: number): void => {
+    const place = places[layer];
+    if (map)
+      forEachInColumn(map, source, (sum, weight) => put(first + place[sum], place[sum] < 0 ? 0 : -slope * weight));
   };
-
-  const c = new Float64Array(shape[1]);
-  for (let i = 0; i < inputs; i++) {
-    for (const { layer, slope, firstRow } of blocks) putColumn(firstRow, slope, hidden[layer].Wy, i);
-    for (const [r, { normal }] of domain.rows.entries()) put(firstDomainRow + r, normal[i]);
-    c[i] = last.Wy.get(0, i) + linear[i];
-    starts[i + 1] = size;
+  const addCost = (_: number, weight: number): void => {
+    c[column] += weight;
+  };
+  c.set(linear);
+  for (; column < inputs; starts[++column] = size) {
+    for (const block of blocks) putWeights(block, layouts[block.layer].fromInput, column);
+    for (const [r, { normal }] of domain.rows.entries()) put(firstDomainRow + r, normal[column]);
+    forEachInColumn(layouts[output].fromInput as LinearMap, column, addCost);
   }
-  const rowLower = new Float64Array(shape[0]);
-  for (const [layer, { b }] of hidden.entries()) {
-    const onward = layers[layer + 1].Wz as Tensor;
-    const isOuter = layer + 1 === hidden.length;
-    for (let j = 0, unit = firstUnits[layer]; j < b.length; j++, unit++) {
-      for (const { layer: own, slope, firstRow } of blocks) {
-        if (own === layer + 1) putColumn(firstRow, slope, onward, j);
-        if (own !== layer) continue;
-        rowLower[firstRow + j] = slope * b[j];
-        put(firstRow + j, 1);
+  const colLower = new Float64Array(columns);
+  for (const [layer, { leastSlope }] of curvesOf(network).entries()) {
+    const [units, window] = [sizeOf(layouts[layer].units), layouts[layer].pool ** 2];
+    const { fromBelow } = layouts[layer + 1];
+    if (leastSlope > 0) colLower.fill(-INFINITY, column, column + units);
+    for (let j = 0; j < units; j++, starts[++column] = size) {
+      for (const block of blocks) {
+        if (block.layer === layer + 1) putWeights(block, fromBelow, j);
+        for (let k = 0; block.layer === layer && k < window; k++) put(block.first + j * window + k, 1);
       }
-      if (isOuter) c[inputs + unit] = onward.get(0, j);
-      starts[inputs + unit + 1] = size;
+      if (layer + 1 === output) forEachInColumn(fromBelow as LinearMap, j, addCost);
     }
   }
 
@@ -87,9 +111,19 @@ export function networkProgram(
     rowLower[firstDomainRow + r] = lower;
     rowUpper[firstDomainRow + r] = upper;
   }
-  const colUpper = new Float64Array(shape[1]).fill(INFINITY);
+  const colUpper = new Float64Array(columns).fill(INFINITY);
   colLower.set(domain.lower);
   if (!domain.isSimplex) colUpper.set(domain.upper);
   const A = { format: "csc" as const, shape, starts, indices: indices.slice(0, size), values: values.slice(0, size) };
-  return { sense: "min", c, offset: last.b[0], A, rowLower, rowUpper, colLower, colUpper };
+  return { sense: "min", c, offset: network.layers[output].b[0], A, rowLower, rowUpper, colLower, colUpper };
+}
+
+/** From the duals of that program's rows: by hidden layer and window, the output's derivative by each pre-activation. */
+export function unitMultipliers(network: ConvexNetwork, rowDuals: Float64Array): Float64Array[] {
+  const multipliers: Float64Array[] = [];
+  for (const { layer, slope, first, count } of blocksOf(network, layoutOf(network))) {
+    multipliers[layer] ??= new Float64Array(count);
+    for (let k = 0; k < count; k++) multipliers[layer][k] += slope * Math.max(rowDuals[first + k], 0);
+  }
+  return multipliers;
 }

@@ -1,5 +1,6 @@
 import { concat, grad, Icnn, mul, neg, square, sum, tensor, transpose } from "convexnet";
 import { Random } from "../../../src/common/random.js";
+import { expectGradient } from "../../support/gradients.js";
 import { dot, evaluate, listOf, mixedCase, plainLayers } from "../../support/networks.js";
 import { expectClose, onEachBackend } from "../../support/tensors.js";
 
@@ -10,25 +11,6 @@ const STEP = 1e-6;
 const normals = (random, rows, deviation = 1) => listOf(rows, () => listOf(INPUTS, () => deviation * random.normal()));
 const asTensors = (layers) =>
   layers.map((layer) => Object.fromEntries(Object.entries(layer).map(([key, w]) => [key, tensor(w)])));
-
-/** Checks the gradient of `loss` by a tree of tensors against central differences along random directions. */
-function expectGradient(loss, tree, seed) {
-  const random = new Random(seed);
-  const leavesOf = (node) => (node.shape ? [node] : Object.values(node).flatMap(leavesOf));
-  const gradients = leavesOf(grad(loss)(tree));
-  for (const [index, { data }] of leavesOf(tree).entries()) {
-    const start = data.slice();
-    // Relative moves keep each Wz positive.
-    const direction = start.map((entry) => entry * random.normal());
-    const at = (step) => {
-      data.set(start.map((entry, i) => entry + step * direction[i]));
-      return loss(tree).item();
-    };
-    const slope = (at(STEP) - at(-STEP)) / (2 * STEP);
-    data.set(start);
-    expectClose([dot(gradients[index].data, direction)], [slope], 2e-4);
-  }
-}
 
 /** Two hidden layers with the given activations, as a function of the weights. */
 function setting(activations, quadratic, seed) {
@@ -145,6 +127,20 @@ onEachBackend(() => {
       );
     }
   });
+});
+
+test.each([0.02, 1])("argmin follows a ReLU network from vertex to vertex, with slopes of size %d", (spread) => {
+  const { random, weights, build, network } = setting(["relu", { negativeSlope: 0.1 }], 0, 2);
+  const [f, linear, domain] = [build(weights), normals(random, 60, spread), DOMAINS[3]];
+  const values = f
+    .argmin(linear, { domain })
+    .toArray()
+    .map((y, row) => evaluate(network, y) + dot(linear[row], y));
+  expectClose(
+    values,
+    linear.map((row) => f.minimize({ domain, linear: row }).value),
+    1e-9,
+  );
 });
 
 test("argmin inverts the gradient to nine digits", () => {

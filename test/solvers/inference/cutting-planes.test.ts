@@ -10,6 +10,7 @@ function minimize(value, gradient, domain, start) {
   };
   const search = new NetworkSearch(domain, { tolerance: 1e-9 });
   const steps = search.y.map(() => 1);
+  search.isLastResort = true;
   search.y.set(start);
   search.setScales({ steps, change: 10 });
   minimizeByCuts({ cutAt }, search, steps);

@@ -43,39 +43,31 @@ export class Evaluator extends StoredNetwork implements ConvexFunction {
     this.block.combineRows(sums, direct, input);
   }
 
-  /** The value at `y`. */
-  forward(y: Float64Array): number {
-    const { block, parts, curves, quadratic } = this;
-    this.start(y, this.vectors.pre);
+  /** Adds to the pre-activations what each layer passes to the next, and returns the output's. */
+  private activate(): number {
+    const { block, parts, curves } = this;
     for (let layer = 0; layer < curves.length; layer++) {
       const { pre, post, slope, onward } = parts[layer];
       curves[layer].fill(block, pre, post, slope);
       block.combineRows(parts[layer + 1].pre, onward, post);
     }
-    this.value = this.pre[this.output] + (quadratic && (quadratic * dot(y, y)) / 2);
+    return this.pre[this.output];
+  }
+
+  /** The value at `y`. */
+  forward(y: Float64Array): number {
+    const { quadratic } = this;
+    this.start(y, this.vectors.pre);
+    this.value = this.activate() + (quadratic && (quadratic * dot(y, y)) / 2);
     return this.value;
   }
 
-  /** The limit of f(t·direction) / t. It leaves each unit with its slope far out. */
+  /** The limit of f(t·direction) / t for a piecewise-linear network. It leaves each unit with its slope far out. */
   slopeFarAlong(direction: Float64Array): number {
-    const { block, parts, curves } = this;
     const { input, pre, direct } = this.vectors;
     input.set(direction);
-    block.combineRows(pre.fill(0), direct, input);
-    for (const [layer, { leastSlope, greatestSlope }] of curves.entries()) {
-      const { pre, post, slope, onward } = parts[layer];
-      const next = parts[layer + 1].pre;
-      for (let j = 0; j < pre.length; j++) {
-        slope[j] = pre[j] > 0 ? greatestSlope : leastSlope;
-        post[j] = slope[j] * pre[j];
-        if (post[j] < INFINITY) continue;
-        // A weight of 0 passes nothing on, even of an infinite slope.
-        for (let k = 0; k < next.length; k++) if (onward[j * next.length + k] > 0) next[k] = INFINITY;
-        post[j] = 0;
-      }
-      block.combineRows(next, onward, post);
-    }
-    return this.quadratic > 0 && direction.some((rate) => rate !== 0) ? INFINITY : pre[this.output];
+    this.block.combineRows(pre.fill(0), direct, input);
+    return this.activate();
   }
 
   setSlope(unit: number, slope: number): void {

@@ -19,10 +19,10 @@ const BY_PART = ["pre", "post", "slope", "adjoint", "multiplier", "shift", "mask
 const BY_UNIT = [...BY_PART, "bias", "roots"] as const;
 const BY_INPUT = ["input", "gradient", "gradientTerms", "ones", "ownLinear", "linear"] as const;
 /** `direct` is Wy of all layers as [inputs, units], `directSize` its absolute values, and `between` holds each Wz. */
-type Name = (typeof BY_UNIT)[number] | (typeof BY_INPUT)[number] | "direct" | "directSize" | "between";
+type NetworkBuffer = (typeof BY_UNIT)[number] | (typeof BY_INPUT)[number] | "direct" | "directSize" | "between";
 
 /** One layer's stretch of the vectors, and the Wz that leaves it as [its units, the next layer's]. */
-type Part = Record<(typeof BY_PART)[number] | "onward", Float64Array>;
+type LayerPart = Record<(typeof BY_PART)[number] | "onward", Float64Array>;
 
 /**
  * A copy of a network's weights in the kernels' heap, with the buffers of its passes. Units are numbered through all
@@ -39,9 +39,9 @@ export class StoredNetwork {
   curves: readonly Curve[];
   /** The output's bias. No value includes it, so that it cannot round the differences between values away. */
   constant = 0;
-  protected readonly block: Block<Name>;
-  protected readonly vectors: Record<Name, Float64Array>;
-  protected readonly parts: Part[] = [];
+  protected readonly block: Block<NetworkBuffer>;
+  protected readonly vectors: Record<NetworkBuffer, Float64Array>;
+  protected readonly parts: LayerPart[] = [];
   /** The point from which the inputs are measured, if it is not 0; and the biases that belong to 0. */
   protected origin: Float64Array | undefined;
   private biasesAtZero: Float64Array | undefined;
@@ -62,7 +62,10 @@ export class StoredNetwork {
     this.quadratic = network.quadratic ?? 0;
     this.curves = curvesOf(network);
     const between = layers.reduce((total, { Wz }) => total + (Wz?.size ?? 0), 0);
-    const lengths = { between, direct: this.inputs * units, directSize: this.inputs * units } as Record<Name, number>;
+    const lengths = { between, direct: this.inputs * units, directSize: this.inputs * units } as Record<
+      NetworkBuffer,
+      number
+    >;
     for (const name of BY_UNIT) lengths[name] = units;
     for (const name of BY_INPUT) lengths[name] = this.inputs;
     this.block = new Block(workspace, lengths);
@@ -70,7 +73,7 @@ export class StoredNetwork {
     this.vectors = vectors;
     for (let layer = 0, used = 0; layer < layers.length; layer++) {
       const onward = vectors.between.subarray(used, used + (layers[layer + 1]?.Wz?.size ?? 0));
-      const part = { onward } as Part;
+      const part = { onward } as LayerPart;
       for (const name of BY_PART) part[name] = vectors[name].subarray(starts[layer], starts[layer + 1]);
       used += onward.length;
       this.parts.push(part);

@@ -78,7 +78,10 @@ export class Minimizer {
       search.offer(network.cutAt(corner));
       if (search.isOpen) newton.run(search, corner, LATER_NEWTON_STEPS);
     } else if (network.quadratic === 0) {
-      findRay(network, search, start);
+      const scales = measureScales(network, this.domain, start);
+      const { layers, linear } = network.describe();
+      const described = layers.map((layer, index) => ({ ...layer, activation: network.curves[index]?.activation }));
+      findRay({ layers: described, activation: "relu" }, linear, scales, search, start);
     }
     if (search.isOpen) newton.run(search, search.y, LATER_NEWTON_STEPS);
   }

@@ -15,7 +15,7 @@ const STEPS_PER_CONSTRAINT = 5;
 /** In the place of an active constraint, for a free direction. */
 export const FREE = -1;
 
-type Name =
+type ActiveSetBuffer =
   "hessian" | "directions" | "gradient" | "move" | "product" | "factors" | "isFree" | "lengths" | "ones" | "weights";
 
 /**
@@ -25,7 +25,7 @@ type Name =
  * There is one direction an input, stored as the rate of every constraint. Each either raises one active constraint at
  * rate 1 and keeps the others still, or is free: it keeps them all still. The free ones are orthonormal under H.
  */
-export class QuadraticProgram {
+export class ActiveSetMethod {
   /** H and g, which a subclass fills. A solve overwrites g. */
   protected readonly hessian: Tensor;
   protected readonly gradient: Float64Array;
@@ -34,7 +34,7 @@ export class QuadraticProgram {
   readonly rowDuals: Float64Array;
   /** The minimiser as u, followed by the rows' changes. */
   protected readonly position: Float64Array;
-  protected readonly block: Block<Name>;
+  protected readonly block: Block<ActiveSetBuffer>;
   protected readonly directions: Float64Array[];
   protected readonly active: Int32Array;
   /** The bounds on `position`, and what one of its units is to the caller. */

@@ -5,7 +5,7 @@ import type { Cut } from "../cut.js";
 import type { Evaluator } from "../evaluator/evaluator.js";
 import type { NetworkScales } from "../evaluator/scales.js";
 import type { Polytope } from "../polytope.js";
-import { FREE, QuadraticProgram } from "./quadratic.js";
+import { ActiveSetMethod, FREE } from "./quadratic.js";
 
 /** The share by which the Hessian's diagonal is raised, so that rounding leaves it positive definite. */
 const DEFINITE = 1e-13;
@@ -13,7 +13,7 @@ const DEFINITE = 1e-13;
 const INDEPENDENT = 1e-10;
 
 /** The second-order model of a network without kinks at one point, minimised over the domain. */
-export class SmoothModel extends QuadraticProgram {
+export class SmoothModel extends ActiveSetMethod {
   protected scales!: NetworkScales;
 
   constructor(

@@ -129,3 +129,39 @@ export function minimizeByPivoting(tableau: InputTableau, search: NetworkSearch)
     else certifyRay(tableau, scales, endless.edge, endless.sign, search);
   }
 }
+
+/** Minimises one network under a linear term that changes, each time from the last vertex with its tableau. */
+export class ParametricSimplex {
+  private scales: NetworkScales | undefined;
+  private readonly linear: Float64Array;
+
+  constructor(private readonly tableau: InputTableau) {
+    this.linear = new Float64Array(tableau.y.length);
+  }
+
+  /** Starts afresh from a minimiser under the network's present linear term. */
+  startAt(y: Float64Array, linear: Float64Array, search: NetworkSearch): void {
+    const { tableau } = this;
+    this.scales = measureScales(tableau.network, tableau.domain, y);
+    tableau.reset(y, this.scales);
+    holdTight(tableau, this.scales, PERTURBATIONS[1], search);
+    this.linear.set(linear);
+  }
+
+  /** The network must have the new term already. If the search stays open, the next call needs `startAt`. */
+  minimize(linear: Float64Array, search: NetworkSearch): void {
+    const { tableau } = this;
+    const { network, edges, firstInput } = tableau;
+    const scales = this.scales as NetworkScales;
+    for (const edge of edges) {
+      for (let i = 0; i < linear.length; i++)
+        edge[network.output] += (linear[i] - this.linear[i]) * edge[firstInput + i];
+    }
+    this.linear.set(linear);
+    search.setScales(scales);
+    if (descend(tableau, scales, PERTURBATIONS[1], search) !== undefined) return;
+    const sides = network.slopes.slice();
+    certifyPoint(tableau, search);
+    for (let j = 0; j < network.output; j++) network.setSlope(j, sides[j]);
+  }
+}
