@@ -1,5 +1,5 @@
 import { choice } from "../../common/backend.js";
-import { Budget } from "../../common/budget.js";
+import type { Budget } from "../../common/budget.js";
 import type { Task } from "../../common/task.js";
 import { formOfRows, rowsOf } from "./builder.js";
 import { BASIC, CUTOFF, FREE, NEW_BASIS, NEW_COSTS, STOPPED } from "./core/codes.js";
@@ -7,6 +7,7 @@ import type { CoreProblem } from "./core/core-problem.js";
 import { floats } from "./core/memory.js";
 import { mostPivots } from "./core/pivot-count.js";
 import { WarmSimplex } from "./core/warm-simplex.js";
+import { BudgetRelay } from "./method/budget-relay.js";
 import { openCompiled, type WarmCore } from "./method/compiled-core.js";
 import { coreProblemOf, STATUSES } from "./method/run-simplex.js";
 import { scale } from "./method/scaling.js";
@@ -31,24 +32,6 @@ export interface SavedBasis {
   /** The codes of the columns, and then of the rows `rowIds`. */
   readonly codes: Int8Array;
   readonly rowIds: readonly number[];
-}
-
-/** Passes the core's questions on to the budget of the present call, and counts all pivots. */
-class BudgetRelay extends Budget {
-  target = new Budget();
-
-  override countIteration(): void {
-    this.iterations++;
-    this.target.countIteration();
-  }
-
-  override isOutOfTime(): boolean {
-    return this.target.isOutOfTime();
-  }
-
-  override isSpent(): boolean {
-    return this.target.isSpent();
-  }
 }
 
 /**
