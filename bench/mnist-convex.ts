@@ -37,6 +37,6 @@ const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !(name in FITS));
 if (unknown !== undefined)
   throw new RangeError(`there is no fit "${unknown}"; expected ${Object.keys(FITS).join(", ")}`);
-for (const [name, fit] of Object.entries(FITS)) {
-  if (wanted.length === 0 || wanted.includes(name)) console.log(`${name}, ${fit()}`);
+for (const [name, run] of Object.entries(FITS)) {
+  if (wanted.length === 0 || wanted.includes(name)) console.log(`${name}, ${run()}`);
 }

@@ -5,7 +5,8 @@ import { type Matrix, readMatrix } from "../../tensor/arguments.js";
 import type { Shape } from "../../tensor/shape.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { addScaledAt } from "../linalg/vectors.js";
-import { checkProgramSize, formOption, prepareGated } from "./gated-program.js";
+import { checkProgramSize, formOption } from "./gated-program.js";
+import { solveInStages } from "./huge-columns.js";
 import { normalize, readSamples, readSolverOptions, regressionEntries, solveInUnits } from "./problem.js";
 import type { ConvexForm, ConvexReluProblem, ConvexReluResult, ProximalOptions } from "./types.js";
 
@@ -50,9 +51,9 @@ export function solveConvexRelu(
 
   const weightUnit = targetUnit / inputUnit;
   const start = warmStart && readStart(warmStart, gates.shape, form).map((weight) => weight / weightUnit);
-  const prepared = prepareGated(samples, gates, { loss, form, rho: (rho ?? 0) / targetUnit });
-  const timeLimitMs = limits.timeLimitMs - (performance.now() - began);
-  const solving = prepared.solveOnce(beta / inputUnit / targetUnit, { ...limits, timeLimitMs }, start);
+  const specification = { loss, form, rho: (rho ?? 0) / targetUnit };
+  const settings = { ...limits, timeLimitMs: limits.timeLimitMs - (performance.now() - began) };
+  const solving = solveInStages(samples, gates, specification, beta / inputUnit / targetUnit, settings, start);
   const { weights, ...certificate } = solveInUnits(solving, samples, onProgress);
   const both = new Float64Array(2 * gates.size);
   addScaledAt(both, 0, weightUnit, weights, 0, weights.length);

@@ -44,11 +44,22 @@ describe.each(FORMS)("the %s form", (form) => {
       const X = plain.X.map(([a, b]) => [a + offset, b, 1]);
       const gates = plain.gates.map(([a, b, bias]) => [a, b, bias - a * offset]);
       const expected = solveConvexRelu(plain);
-      const shifted = solveConvexRelu({ ...plain, X, gates });
+      const shifted = solveConvexRelu({ ...plain, X, gates }, { iterationLimit: 100 });
       expect(expected.status).toBe("optimal");
       expect(shifted.lowerBound).toBeLessThanOrEqual(expected.objective * (1 + 1e-9));
       expect(shifted.objective).toBeGreaterThanOrEqual(expected.lowerBound * (1 - 1e-7));
     }
+  });
+
+  test("a column of Unix times in milliseconds does no harm to the objective", () => {
+    const { problem } = randomProblem(1, form);
+    const X = problem.X.map((x, i) => [1.7e12 + 1000 * i, ...x]);
+    const timed = solveConvexRelu(
+      { ...problem, X, gates: problem.gates.map((gate) => [0, ...gate]) },
+      { iterationLimit: 60 },
+    );
+    expect(timed.objective).toBeLessThanOrEqual(solveConvexRelu(problem).objective);
+    expect(timed.lowerBound).toBeLessThanOrEqual(timed.objective);
   });
 
   test("a warm start outlives a time limit of 0", () => {

@@ -5,7 +5,7 @@ import type { Certificate, ProximalProgress } from "../types.js";
 
 const { max, sqrt } = Math;
 
-const DEFAULT_ITERATION_LIMIT = 2000;
+export const DEFAULT_ITERATION_LIMIT = 2000;
 /** Once a method can get no further, a gap within this share of the loss at zero weights counts as zero. */
 const LAST_FLOOR = 4 * Number.EPSILON;
 
