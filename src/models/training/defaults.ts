@@ -34,8 +34,11 @@ export const SAFE_EPOCHS = 20;
 
 /** The shares of the linear model that are tried. */
 export const LINEAR_SHARES = [1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0];
-/** A network with this many times the linear model's loss gets a share only if that gains two standard errors. */
-export const [POOR_NETWORK, LUCKY_GAIN] = [1.1, 2 ** 2];
+/**
+ * The square of the t statistic that a network's gain over the linear model reaches by luck. Each column is one more
+ * chance. A network with `POOR_NETWORK` times the linear model's loss is always held to the most.
+ */
+export const [LUCK_PER_COLUMN, MOST_LUCK, POOR_NETWORK] = [0.25, 7, 1.1];
 
 /** The linear model's path of penalties, from one that leaves a constant to one that hardly acts on scaled columns. */
 export const LINEAR_PATH = { strongest: 20, ratio: 0.4, length: 16 };

@@ -9,8 +9,9 @@ import { countWeights } from "./blueprint.js";
 import { crossValidate, type HeldOut } from "./cross-validation.js";
 import {
   LINEAR_SHARES,
-  LUCKY_GAIN,
+  LUCK_PER_COLUMN,
   MIN_EPOCHS,
+  MOST_LUCK,
   PATIENCE,
   POOR_NETWORK,
   SAFE_EPOCHS,
@@ -44,7 +45,7 @@ export interface Blend {
 
 /** The linear model beside a network, and the ways to blend the two. */
 export interface Blending {
-  linear: Pick<LinearFit, "outputs" | "loss">;
+  linear: LinearFit;
   temperatures: number[];
   mix(network: Float64Array, linear: Float64Array, blend: Blend): Float64Array;
 }
@@ -94,9 +95,12 @@ function* bestBlend(outputs: Float64Array, { heldOut, blending }: Trials): Task<
     temperatures.map((value) => ({ linearShare: 0, temperature: value })),
   );
   const blend = yield* least(LINEAR_SHARES.map((linearShare) => ({ linearShare, temperature })));
-  // rows · gain / loss is about the square of the t statistic for the network's share.
-  const isLuck = own > POOR_NETWORK * linear.loss && heldOut.rows.length * (1 - blend.loss / linear.loss) < LUCKY_GAIN;
-  return isLuck ? { linearShare: 1, temperature, loss: linear.loss, own } : { ...blend, own };
+  // The best of many shares and trials is partly luck, so the network's share is shrunk as by James and Stein.
+  const tSquared = (heldOut.rows.length * (linear.loss - blend.loss)) / blend.loss;
+  const luck =
+    own > POOR_NETWORK * linear.loss ? MOST_LUCK : Math.min(LUCK_PER_COLUMN * linear.weights.W.shape[1], MOST_LUCK);
+  const networkShare = tSquared > luck ? (1 - blend.linearShare) * (1 - luck / tSquared) : 0;
+  return { ...(yield* least([{ linearShare: Math.round(100 * (1 - networkShare)) / 100, temperature }])), own };
 }
 
 /** The lengths of the trials that are worth their time. There is always one. */
