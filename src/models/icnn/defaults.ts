@@ -46,6 +46,8 @@ export const REGRESSOR = {
     lasso: 0.3,
     cautiousSteps: 300,
   } satisfies Schedule,
+  /** A network with other columns has three times the weights, so its full run has fewer steps. */
+  partialSteps: 9000,
   /** Small inputs to the units and large weights on them, where a softplus is nearly a parabola. */
   usual: { ...UNHURRIED, yGain: 0.5, outputGain: 8, softplusBias: 0, featurePace: 1, outputPace: 1 } satisfies Start,
   /**
@@ -63,6 +65,8 @@ export const REGRESSOR = {
   } satisfies Start,
   /** The share of the lasso penalty on a unit's first column. Among many columns, more are useless. */
   ownLassoShare: (columns: number): number => redundancy(columns, 20),
+  /** Up to this size, leave-one-out errors are quick. Beyond so many rows, folds choose the same penalty. */
+  leaveOneOut: { rows: 1000, columns: 200 },
   /** Enough rows for the mean of the first outputs. */
   centringRows: 64,
 };

@@ -17,7 +17,7 @@ import {
   USUAL_BATCH,
 } from "./defaults.js";
 import { firstWeights, type Learner, learn, type Run } from "./learner.js";
-import { fitLinear } from "./linear.js";
+import { fitLinear, type LinearModel } from "./linear.js";
 import type { Weights } from "./loop.js";
 import type { NetworkOptions } from "./options.js";
 import { between } from "./progress.js";
@@ -55,7 +55,7 @@ export interface Fit {
   /** What one of a learner's outputs adds to the loss of its row. */
   lossOf(output: number): number;
   /** The linear model to blend the network with, if there is one. */
-  linear?: { learner: Learner } & Omit<Blending, "linear">;
+  linear?: LinearModel & Omit<Blending, "linear">;
   /** A last change to the trained weights. */
   finish?(weights: Weights): Task<Weights>;
   /** The score on the caller's validation data. The weights are live: read them, and keep none. */
@@ -106,7 +106,7 @@ type Plan = Pick<Choice, "learner" | "start" | "run"> & Omit<Learned, "weights">
 
 function* choose(fit: Fit, full: Run): Task<Plan, FitProgress> {
   const heldOut = holdOut(fit);
-  const fitting = fit.linear && fitLinear(fit.linear.learner, range(0, fit.rows), heldOut);
+  const fitting = fit.linear && fitLinear(fit.linear, range(0, fit.rows), heldOut);
   const linear = fitting && (yield* between(0, LINEAR_PROGRESS, fitting));
   const blending = fit.linear && linear && { ...fit.linear, linear };
   const trials = { ...fit, plan: fit.schedule, heldOut, full, effectiveRows: effectiveRowsOf(fit), blending };
@@ -120,11 +120,15 @@ function* asGiven({ learner, previous, random }: Fit, run: Run): Task<Plan> {
   return { learner, start: previous ?? (yield* firstWeights(learner, random)), run, report: plainReport() };
 }
 
+export function choosesSettings({ epochs, lambda }: NetworkOptions, rows: number): boolean {
+  return epochs === undefined && lambda === undefined && rows >= MIN_CHOOSING_ROWS;
+}
+
 /** Trains a network on all the rows, with settings that it chooses unless the options give them. */
 export function* fitNetwork(options: NetworkOptions, fit: Fit): Task<Learned, FitProgress> {
   const { rows, random, previous, validate: score } = fit;
   const full = fullRun(options, fit);
-  const isChoosing = options.epochs === undefined && options.lambda === undefined && rows >= MIN_CHOOSING_ROWS;
+  const isChoosing = choosesSettings(options, rows);
   // Only the final run counts its epochs, so that they rise as a plot of the progress expects.
   const { learner, start, run, ...settings } = isChoosing
     ? yield* mapProgress(choose(fit, full), (progress) => ({ ...progress, epoch: 0 }))

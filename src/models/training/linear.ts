@@ -29,29 +29,35 @@ export interface LinearFit {
   loss: number;
 }
 
-/** Follows the path of penalties until the held-out loss rises, and fits all of `rows` with the best. */
-export function* fitLinear(learner: Learner, rows: Int32Array, heldOut: HeldOut): Task<LinearFit, FitProgress> {
+/** A linear model, and its best penalty on all the rows if that is known. */
+export interface LinearModel {
+  learner: Learner;
+  ridge?: number;
+}
+
+/** Follows the path of penalties to the given one, or until the held-out loss rises. Then it fits all of `rows`. */
+export function* fitLinear(model: LinearModel, rows: Int32Array, heldOut: HeldOut): Task<LinearFit, FitProgress> {
+  const { learner, ridge: given } = model;
   const { strongest, ratio, length } = LINEAR_PATH;
+  const path = Array.from({ length }, (_, k) => strongest * ratio ** k);
+  const ridges = given === undefined ? path : [...path.filter((ridge) => ridge > given), given];
+  // The penalty stands beside a mean, so the same prior is a stronger penalty on a fold's fewer rows.
+  const onFolds = rows.length / heldOut.folds[0].training.length;
   const runWith = (ridge: number): Run => ({ ...LINEAR_RUN, optimizer: "adam", ridge });
   const zeros = yield* drawWeights(learner.blueprint, heldOut.random);
+  const share = 1 / (ridges.length + 1);
   let starts = heldOut.folds.map(() => zeros);
   let best: (LinearFit & { ridge: number }) | undefined;
-  for (let k = 0; k < length; k++) {
-    const ridge = strongest * ratio ** k;
-    const trial = crossValidate(learner, runWith(ridge), starts, heldOut);
-    const { weights, outputs } = yield* between(k / (length + 1), (k + 1) / (length + 1), trial);
+  for (const [k, ridge] of ridges.entries()) {
+    const trial = crossValidate(learner, runWith(onFolds * ridge), starts, heldOut);
+    const { weights, outputs } = yield* between(k * share, (k + 1) * share, trial);
     const loss = heldOut.loss(outputs);
-    if (best === undefined || loss < best.loss) best = { weights: weights[0], outputs, loss, ridge };
+    if (best === undefined || given !== undefined || loss < best.loss)
+      best = { weights: weights[0], outputs, loss, ridge };
     else if (loss > WORSE * best.loss) break;
     starts = weights;
   }
   const { weights: start, ridge, outputs, loss } = best as NonNullable<typeof best>;
-  // The penalty stands beside a mean, so the same prior is a weaker penalty on more rows.
-  const run = { ...runWith((ridge * heldOut.folds[0].training.length) / rows.length), steps: LINEAR_RUN.finalSteps };
-  const weights = yield* between(
-    length / (length + 1),
-    1,
-    learn(learner, run, { start, rows, random: heldOut.random }),
-  );
-  return { weights, outputs, loss };
+  const final = learn(learner, { ...runWith(ridge), steps: LINEAR_RUN.finalSteps }, { ...heldOut, start, rows });
+  return { weights: yield* between(ridges.length * share, 1, final), outputs, loss };
 }

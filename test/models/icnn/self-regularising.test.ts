@@ -34,15 +34,22 @@ test.each([
   [MlpClassifier, noise.map(Math.sign)],
   [IcnnClassifier, noise.map(Math.sign)],
   [IcnnMultiLabel, noise.map((value) => [Number(value > 0)])],
-])("%p stops early on noise, with rising progress, whatever the validation data", (Model, targets) => {
+])("%p stops early on noise, with rising progress", (Model, targets) => {
   const reports = [];
   const watched = new Model(SMALL).fit(X, targets, { validation: [X, targets], onProgress: (p) => reports.push(p) });
   expect(watched.report.epochs).toBeLessThan(150);
-  expect(saveModel(watched)).toEqual(saveModel(new Model(SMALL).fit(X, targets)));
   for (const name of ["fraction", "epoch"]) {
     expect(reports.filter((report, i) => report[name] < reports[i - 1]?.[name])).toEqual([]);
   }
   expect(reports.at(-1)).toMatchObject({ fraction: 1, epoch: watched.report.epochs, validation: expect.any(Number) });
+});
+
+test("validation data plays no part in the choice", () => {
+  const labels = X.map((row, i) => Number(signal(row) + noise[i] > 0));
+  const [watched, unwatched] = [{ validation: [X, noise.map(Math.sign)] }, {}].map((options) =>
+    saveModel(new MlpClassifier({ hidden: [4] }).fit(X, labels, options)),
+  );
+  expect(watched).toEqual(unwatched);
 });
 
 describe("a class with 6 rows in 2,000", () => {

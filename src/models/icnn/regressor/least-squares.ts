@@ -6,13 +6,14 @@ import { Random } from "../../../common/random.js";
 import type { Task } from "../../../common/task.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import type { Examples } from "../../data/examples.js";
-import { asColumn, chunks, outputsFor, takeEntries } from "../../data/rows.js";
+import { asColumn, chunks, outputsFor, range, takeEntries } from "../../data/rows.js";
 import { renewScaling, type Scaling, scaledRows } from "../../data/standardize.js";
 import { columnStatistics } from "../../data/statistics.js";
 import type { FitProgress } from "../../model.js";
 import type { Blueprint } from "../../training/blueprint.js";
-import { type Fit, fitNetwork, type Learned } from "../../training/fitting.js";
+import { choosesSettings, type Fit, fitNetwork, type Learned } from "../../training/fitting.js";
 import { type Learner, weightedMean } from "../../training/learner.js";
+import { leaveOneOutRidge } from "../../training/leave-one-out.js";
 import { linearOutputs } from "../../training/linear.js";
 import type { Weights } from "../../training/loop.js";
 import type { NetworkOptions } from "../../training/options.js";
@@ -49,7 +50,7 @@ export function* scaleTargets(
 }
 
 /** Its held-out loss is the mean squared error, in units of the targets' variance. */
-export function fitLeastSquares(
+export function* fitLeastSquares(
   options: NetworkOptions & { seed: number },
   { surrogate, examples, scaling, spreads, gradients }: Regression,
   { center, scale }: Scaling,
@@ -83,11 +84,15 @@ export function fitLeastSquares(
     ...learnerOf(surrogate.blueprint(spreads, start), (weights, inputs) => surrogate.outputs(weights, inputs)),
     draw: (random) => surrogate.draw(spreads, start, inputsOf(someRows), random),
   });
-  return fitNetwork(options, {
+  const { rows: mostRows, columns: mostColumns } = REGRESSOR.leaveOneOut;
+  const isSmall = table.rows <= mostRows && table.columns <= mostColumns;
+  const hasClosedForm = isSmall && !gradients && !sampleWeights && !previous && choosesSettings(options, table.rows);
+  const ridge = hasClosedForm ? yield* leaveOneOutRidge(inputsOf(range(0, table.rows)), targets) : undefined;
+  return yield* fitNetwork(options, {
     learner: networkFrom(REGRESSOR.usual),
     cautious: networkFrom(REGRESSOR.cautious),
     previous,
-    schedule: REGRESSOR.schedule,
+    schedule: { ...REGRESSOR.schedule, ...(surrogate.roles.other.length > 0 && { steps: REGRESSOR.partialSteps }) },
     rows: table.rows,
     sampleWeights,
     strata: targets,
@@ -97,6 +102,7 @@ export function fitLeastSquares(
       learner: learnerOf(surrogate.linearBlueprint(spreads), (weights, inputs) =>
         withShape(linearOutputs(weights, inputs), [inputs.shape[0]]),
       ),
+      ridge,
       temperatures: [1],
       mix: (network, linear, { linearShare }) => network.map((error, i) => error + linearShare * (linear[i] - error)),
     },
