@@ -72,16 +72,30 @@ export function networkProgram(
     }
   }
 
-  let [size, column] = [0, 0];
+  let size = 0;
+  let column = 0;
   const put = (row: number, value: number): void => {
     if (value === 0) return;
     indices[size] = row;
     values[size++] = value;
   };
   const putWeights = ({ layer, slope, first }: RowBlock, map: LinearMap | undefined, source: number): void => {
+    if (map === undefined) return;
     const place = places[layer];
-    if (map)
+    if (layouts[layer].sums.length > 1) {
       forEachInColumn(map, source, (sum, weight) => put(first + place[sum], place[sum] < 0 ? 0 : -slope * weight));
+      return;
+    }
+    // A dense layer's rows are in order, and a plain loop over them takes half the time.
+    const { data, offset, stride } = map.weights;
+    const step = stride[0];
+    let end = size;
+    for (let row = first, at = offset + source * stride[1]; row < first + place.length; row++, at += step) {
+      if (data[at] === 0) continue;
+      indices[end] = row;
+      values[end++] = -slope * data[at];
+    }
+    size = end;
   };
   const addCost = (_: number, weight: number): void => {
     c[column] += weight;
