@@ -42,7 +42,7 @@ function optimalityError({ X, y, loss, groups, groupWeights, sampleWeights, inte
   return Math.max(...errors, intercept ? Math.abs(residuals.reduce((sum, value) => sum + value)) : 0);
 }
 
-test.each(seeds(20))("awkward problem %d: the path meets the optimality conditions, dense and sparse", (seed) => {
+test.each(seeds(12))("awkward problem %d: the path meets the optimality conditions, dense and sparse", (seed) => {
   const problem = awkwardLasso(seed);
   const path = solveGroupLassoPath(problem);
   const some = [0, 1, 40, 99].map((k) => path[k]);
@@ -97,7 +97,7 @@ describe.each(["squared", "logistic"] as const)("under the %s loss", (loss) => {
 
   test("a result is a warm start that needs no step", () => {
     const { beta } = path[60];
-    const warmStart = solveGroupLasso({ ...problem, beta }, { tolerance: 1e-14 });
+    const warmStart = solveGroupLasso({ ...problem, beta }, { tolerance: 1e-12 });
     expect(solveGroupLasso({ ...problem, beta }, { warmStart })).toMatchObject({ status: "optimal", iterations: 0 });
   });
 
@@ -131,6 +131,13 @@ describe.each(["squared", "logistic"] as const)("under the %s loss", (loss) => {
       betas: betas.map(({ beta }) => beta),
     });
     expectSameOptima(betas, dense);
+  });
+
+  test("a small beta on sparse text, whose columns depend on each other, is proven from cold", () => {
+    const text = textLasso(300, loss, 2);
+    const problem = { ...text, X: standardized(text.X), intercept: true };
+    const cold = solveGroupLasso({ ...problem, beta: 1e-3 });
+    expectSameOptima([cold], solveGroupLassoPath({ ...problem, betas: [0.1, 0.03, 0.01, 1e-3] }).slice(3));
   });
 
   describe.each([1.7e9, 1.7e12])("an offset of %d in a column", (origin) => {

@@ -7,8 +7,8 @@ export type ColumnList = ArrayLike<number>;
 export interface Residual {
   /** xⱼ·vector. */
   dot(column: number): number;
-  /** vector ← vector + factor·(weights ∘ xⱼ). */
-  add(column: number, factor: number): void;
+  /** vector ← vector + factor·(weights ∘ xⱼ). Returns xⱼ·vector as it was before. */
+  add(column: number, factor: number): number;
 }
 
 /** A matrix that is stored by columns, dense or sparse. */

@@ -3,7 +3,7 @@ import type { Workspace } from "../../../tensor/memory/arena.js";
 import { Tensor } from "../../../tensor/tensor.js";
 import { factorize } from "../../linalg/cholesky.js";
 import { dot, dotAt } from "../../linalg/vectors.js";
-import { columnRange } from "./columns.js";
+import { columnRange, costOf } from "./columns.js";
 import { DenseColumns } from "./dense.js";
 import type { Lasso } from "./lasso.js";
 
@@ -13,19 +13,17 @@ const RIDGE = 1e-14;
 const GRAM_ROUNDING = 4 * RIDGE;
 /** With fewer rows for each column, there is little to compress. */
 const LEAST_TALLNESS = 3;
-/** What one solve costs on the whole data, in passes over it, and what the first costs on top. */
-const PASSES_PER_SOLVE = 1.5;
-const FIRST_PASSES = 10;
+/** What one solve costs on the whole data, in passes over it, and what the first costs on top. Groups need sweeps. */
+const PASSES = { lasso: { each: 1.5, first: 10 }, groups: { each: 30, first: 100 } };
 
-export function isWorthCompressing({ columns, loss }: Lasso, solves: number): boolean {
-  if (loss !== "squared" || columns.rows < LEAST_TALLNESS * (columns.count + 1)) return false;
-  const all = columnRange(0, columns.count);
-  const pass = all.reduce((cost, j) => cost + columns.cost(j), 0);
+export function isWorthCompressing({ columns, blocks, loss }: Lasso, solves: number): boolean {
+  const { rows, count } = columns;
+  if (loss !== "squared" || rows < LEAST_TALLNESS * (count + 1)) return false;
+  const all = columnRange(0, count);
+  const pass = costOf(columns, all);
+  const { each, first } = PASSES[blocks.factors.length === count ? "lasso" : "groups"];
   // The factor must not take more memory than the data does either.
-  return (
-    columns.count ** 2 <= pass &&
-    columns.gramCost(all) + columns.count ** 3 / 3 <= (FIRST_PASSES + PASSES_PER_SOLVE * solves) * pass
-  );
+  return count ** 2 <= pass && columns.gramCost(all) + count ** 3 / 3 <= (first + each * solves) * pass;
 }
 
 /**

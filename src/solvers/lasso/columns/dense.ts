@@ -189,8 +189,10 @@ export class DenseColumns implements Columns {
     return {
       dot: (column) => this.dot(column, v),
       add: (column, factor) => {
+        const before = this.dot(column, v);
         this.weigh(u, column, 0, this.rows);
         this.block.addScaled(v, factor, u);
+        return before;
       },
     };
   }

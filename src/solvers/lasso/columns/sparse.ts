@@ -29,13 +29,16 @@ class SparseResidual implements Residual {
     return dotColumn(this.lines, column, this.vector);
   }
 
-  add(column: number, factor: number): void {
+  add(column: number, factor: number): number {
     const { vector, weights } = this;
     const { starts, indices, values } = this.lines;
+    let before = 0;
     for (let k = starts[column], end = starts[column + 1]; k < end; k++) {
       const row = indices[k];
+      before += values[k] * vector[row];
       vector[row] += factor * weights[row] * values[k];
     }
+    return before;
   }
 }
 

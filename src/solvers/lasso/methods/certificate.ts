@@ -13,6 +13,9 @@ const { abs, min, sqrt } = Math;
 const WATCHED_SHARE = 0.9;
 /** Duals that leave the conjugate's domain are put back, and then balanced again, up to this many times. */
 const BALANCING_ROUNDS = 8;
+/** With more than these unpenalised columns a round is dear, so duals that one leaves this far out are given up. */
+const MANY_COLUMNS = 32;
+const FAR_OUT = 1e-6;
 /** Balancing factorises a matrix with a row for each unpenalised column, and this many take some seconds. */
 const MOST_BALANCED = 3000;
 /** Added to that matrix's diagonal, relative to it, since the columns may depend on each other. */
@@ -31,6 +34,8 @@ export class DualBound {
   private size = 0;
   private readonly free: Int32Array;
   private readonly curvature: Float64Array;
+  /** That of the unpenalised columns' Gram matrix under `curvature`. */
+  private factor: Tensor | undefined;
   private readonly change: Float64Array;
 
   constructor(
@@ -65,19 +70,30 @@ export class DualBound {
     for (let round = 0; ; round++) {
       columns.dots(free, duals, slopes);
       if (slopes.every(isLevel)) return true;
+      const isFarOut = slopes.some((slope, j) => abs(slope) > FAR_OUT * sizes[j] * this.size);
+      if (round > 0 && isFarOut && count > MANY_COLUMNS) return false;
       if (round === BALANCING_ROUNDS || count > MOST_BALANCED) return false;
-      if (round === 0) loss.curvature(predictions, curvature);
-      // A row whose dual has reached the edge of the conjugate's domain stays there.
-      if (!loss.isQuadratic) for (let i = 0; i < duals.length; i++) if (duals[i] === 0) curvature[i] = 0;
-      const gram = new Tensor(new Float64Array(count * count), [count, count]);
-      yield* columns.gram(free, 0, curvature, gram.data, count);
-      for (let j = 0; j < count; j++) gram.data[j * count + j] = gram.data[j * count + j] * (1 + RIDGE) || 1;
-      yield* factorize(gram);
-      solveFactored(gram, slopes);
+      // Any metric will do, so the last one is tried first.
+      if (round > 0 || this.factor === undefined) this.factor = yield* this.factorizeAt(predictions);
+      solveFactored(this.factor, slopes);
       columns.combine(free, slopes, change);
       for (let i = 0; i < duals.length; i++) duals[i] -= curvature[i] * change[i];
       loss.clampDuals(duals);
     }
+  }
+
+  private *factorizeAt(predictions: Float64Array): Task<Tensor> {
+    const { free, duals, curvature, loss } = this;
+    const count = free.length;
+    this.factor = undefined;
+    loss.curvature(predictions, curvature);
+    // A row whose dual has reached the edge of the conjugate's domain stays there.
+    if (!loss.isQuadratic) for (let i = 0; i < duals.length; i++) if (duals[i] === 0) curvature[i] = 0;
+    const gram = new Tensor(new Float64Array(count * count), [count, count]);
+    yield* this.lasso.columns.gram(free, 0, curvature, gram.data, count);
+    for (let j = 0; j < count; j++) gram.data[j * count + j] = gram.data[j * count + j] * (1 + RIDGE) || 1;
+    yield* factorize(gram);
+    return gram;
   }
 
   /** How far rounding can move an objective or a bound of about `value`, where Σ sizeⱼ·|wⱼ| is `terms`. */

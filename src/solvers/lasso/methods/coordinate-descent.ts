@@ -4,6 +4,7 @@ import { Anderson } from "../../linalg/anderson.js";
 import { normAt } from "../../linalg/vectors.js";
 import { costOf, type Residual } from "../columns/columns.js";
 import type { Lasso } from "../columns/lasso.js";
+import { normsOf } from "./iterate.js";
 import type { QuadraticModel, Step } from "./model.js";
 import type { WorkingSet } from "./working-set.js";
 
@@ -15,6 +16,8 @@ const MOST_SWEEPS = 300;
 const POWER_ITERATIONS = 4;
 /** A curvature that has cancelled to this share of the column's square is rounding. */
 const LEAST_CURVATURE = 1e-12;
+/** A rise of this share of the penalty is rounding. */
+const PENALTY_ROUNDING = 1e-14;
 
 /**
  * Minimises the model block by block, with Anderson acceleration (Bertrand and Massias, 2021). It needs no matrix, so it
@@ -23,17 +26,23 @@ const LEAST_CURVATURE = 1e-12;
  */
 export class CoordinateDescent implements QuadraticModel {
   stepCost = 0;
+  /** Whether the last step was left unfinished. */
+  hasStruggled = false;
   private readonly workspace = new Workspace();
   private anderson: Anderson | undefined;
   /** The numbers of columns and blocks that have been measured. */
   private size = 0;
   private measuredBlocks = 0;
-  /** By place: the curvature of the column's block, and the column's product with the intercept under D. */
+  /** By place: the curvature of the column's block, its own, and the column's product with the intercept under D. */
   private readonly curvatures: Float64Array;
+  private readonly squares: Float64Array;
   private readonly overlaps: Float64Array;
+  private readonly hasCorner: Uint8Array;
   private readonly scratch: Float64Array;
   /** The model's slope along the intercept, if that stood still. */
   private interceptSlope = 0;
+  /** 1 over the intercept's curvature, or 0 if there is none. */
+  private interceptStep = 0;
 
   constructor(
     private readonly lasso: Lasso,
@@ -42,7 +51,9 @@ export class CoordinateDescent implements QuadraticModel {
     readonly capacity: number,
   ) {
     this.curvatures = new Float64Array(capacity);
+    this.squares = new Float64Array(capacity);
     this.overlaps = new Float64Array(capacity);
+    this.hasCorner = new Uint8Array(capacity);
     this.scratch = new Float64Array(capacity);
   }
 
@@ -53,11 +64,6 @@ export class CoordinateDescent implements QuadraticModel {
 
   release(): void {
     this.workspace.release();
-  }
-
-  /** 1 over the intercept's curvature, or 0 if there is none. */
-  private get interceptStep(): number {
-    return this.overlaps[0] > 0 ? 1 / this.overlaps[0] : 0;
   }
 
   *minimize(step: Step): Task<void> {
@@ -72,32 +78,56 @@ export class CoordinateDescent implements QuadraticModel {
     const sweepCost = 2 * costOf(lasso.columns, set.columns);
     this.anderson?.clear();
     this.stepCost = 0;
-    for (let sweep = 1; !this.sweep(step, residual) && sweep < MOST_SWEEPS; sweep++) {
-      this.accelerate(point, roots, scaled, residual);
+    for (let sweep = 1; ; sweep++) {
+      this.hasStruggled = sweep === MOST_SWEEPS;
+      // Many small moves can add up on a long column, so a quiet sweep is confirmed by one that only looks.
+      if ((this.sweep(step, residual, true) && this.sweep(step, residual, false)) || this.hasStruggled) break;
+      this.accelerate(step, roots, scaled, residual);
       this.stepCost += sweepCost;
       yield;
     }
     if (this.interceptStep > 0) point[0] -= this.interceptSlope * this.interceptStep;
   }
 
-  /** Moves on from the result of a sweep, which began at `scaled`, to Anderson's mix of the recent ones. */
-  private accelerate(point: Float64Array, roots: Float64Array, scaled: Float64Array, residual: Residual): void {
-    const moves = this.scratch.subarray(0, point.length);
-    for (let k = 0; k < point.length; k++) moves[k] = point[k] * roots[k] - scaled[k];
-    this.anderson?.advance(scaled, moves);
-    for (let k = 0; k < point.length; k++) if (roots[k] > 0) this.move(point, k, scaled[k] / roots[k], residual);
+  /**
+   * Moves on from the result of a sweep, which began at `scaled`, to Anderson's mix of the recent ones. Where columns
+   * depend on each other that mix can be far off, so it is taken back if it raises the model.
+   */
+  private accelerate({ point, beta }: Step, roots: Float64Array, scaled: Float64Array, residual: Residual): void {
+    const { squares, hasCorner, lasso, set } = this;
+    const swept = this.scratch.subarray(0, point.length);
+    for (let k = 0; k < point.length; k++) swept[k] = point[k] * roots[k] - scaled[k];
+    this.anderson?.advance(scaled, swept);
+    swept.set(point);
+    let rise = -beta * normsOf(lasso, set, point);
+    for (let k = 0; k < point.length; k++) {
+      const mixed = roots[k] > 0 ? scaled[k] / roots[k] : swept[k];
+      // A lasso's weight stops at zero, where the model has a corner that the mix knows nothing of.
+      const weight = hasCorner[k] === 1 && mixed * swept[k] <= 0 ? 0 : mixed;
+      const change = weight - swept[k];
+      rise += change * (this.move(point, k, weight, residual) + (squares[k] * change) / 2);
+    }
+    const penalty = beta * normsOf(lasso, set, point);
+    if (!(rise + penalty <= PENALTY_ROUNDING * penalty)) {
+      for (let k = 0; k < point.length; k++) this.move(point, k, swept[k], residual);
+      this.anderson?.clear();
+    }
+    for (let k = 0; k < point.length; k++) scaled[k] = point[k] * roots[k];
   }
 
-  private move(point: Float64Array, place: number, weight: number, residual: Residual): void {
+  /** Returns the model's slope along the column before the move, or 0 if nothing moves. */
+  private move(point: Float64Array, place: number, weight: number, residual: Residual): number {
     const change = weight - point[place];
-    if (change === 0) return;
+    if (change === 0) return 0;
     point[place] = weight;
-    residual.add(this.set.columns[place], change);
+    const slope =
+      residual.add(this.set.columns[place], change) - this.overlaps[place] * this.interceptSlope * this.interceptStep;
     this.interceptSlope += change * this.overlaps[place];
+    return slope;
   }
 
-  /** A proximal gradient step on each block in turn. Returns whether all were optimal to the step's precision. */
-  private sweep({ point, beta, precision }: Step, residual: Residual): boolean {
+  /** A proximal gradient step on each block in turn, if it `moves`. Returns whether all were optimal to the step's precision. */
+  private sweep({ point, beta, precision }: Step, residual: Residual, moves: boolean): boolean {
     const { curvatures, overlaps, scratch, interceptStep } = this;
     const { offsets, factors } = this.lasso.blocks;
     const { blocks, columns } = this.set;
@@ -113,7 +143,7 @@ export class CoordinateDescent implements QuadraticModel {
         const pull = curvature * point[first] - slope;
         const weight = abs(pull) > radius ? (pull > 0 ? pull - radius : pull + radius) / curvature : 0;
         if (curvature * abs(weight - point[first]) > precision * (radius || abs(pull))) isOptimal = false;
-        this.move(point, first, weight, residual);
+        if (moves) this.move(point, first, weight, residual);
         continue;
       }
       for (let k = first; k < end; k++) {
@@ -126,7 +156,7 @@ export class CoordinateDescent implements QuadraticModel {
       for (let k = first; k < end; k++) {
         const weight = shrink * scratch[k] + 0;
         moved += (weight - point[k]) ** 2;
-        this.move(point, k, weight, residual);
+        if (moves) this.move(point, k, weight, residual);
       }
       if (curvature * sqrt(moved) > precision * (radius || length)) isOptimal = false;
     }
@@ -144,6 +174,10 @@ export class CoordinateDescent implements QuadraticModel {
       lasso.columns.combine([0], [1], vector);
       for (let i = 0; i < vector.length; i++) vector[i] *= curvature[i];
       lasso.columns.dots(fresh, vector, overlaps.subarray(size));
+      this.interceptStep = overlaps[0] > 0 ? 1 / overlaps[0] : 0;
+    }
+    for (let k = size; k < set.columns.length; k++) {
+      this.squares[k] = max(curvatures[k] - overlaps[k] ** 2 * this.interceptStep, LEAST_CURVATURE * curvatures[k]);
     }
     const residual = lasso.columns.residual(vector.fill(0), curvature);
     for (let first = size; this.measuredBlocks < set.blocks.length; this.measuredBlocks++) {
@@ -153,8 +187,8 @@ export class CoordinateDescent implements QuadraticModel {
         curvatures.fill(this.largestCurvature(first, end, residual), first, end);
         yield;
       } else {
-        const square = curvatures[first];
-        curvatures[first] = max(square - overlaps[first] ** 2 * this.interceptStep, LEAST_CURVATURE * square);
+        curvatures[first] = this.squares[first];
+        this.hasCorner[first] = +(block >= free);
       }
       first = end;
     }

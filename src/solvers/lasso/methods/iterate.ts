@@ -3,17 +3,27 @@ import type { Loss } from "../../proximal/losses/loss.js";
 import type { Lasso } from "../columns/lasso.js";
 import type { WorkingSet } from "./working-set.js";
 
+/** Σ factor_b·‖w_b‖, which β multiplies, for weights by place in the working set. */
+export function normsOf({ blocks: { offsets, factors } }: Lasso, { blocks }: WorkingSet, point: Float64Array): number {
+  let norms = 0;
+  for (let m = 0, at = 0; m < blocks.length; m++) {
+    const size = offsets[blocks[m] + 1] - offsets[blocks[m]];
+    norms += factors[blocks[m]] * (size === 1 ? Math.abs(point[at]) : normAt(point, at, size));
+    at += size;
+  }
+  return norms;
+}
+
 /** Weights that are zero outside the working set, with what follows from them. */
 export class Iterate {
   /** By column. */
   readonly weights: Float64Array;
   readonly predictions: Float64Array;
   lossValue = 0;
-  /** Σ factor_b·‖w_b‖, which β multiplies. */
   norms = 0;
   /** Σ sizeⱼ·|wⱼ|, the scale of the rounding in the predictions. */
   terms = 0;
-  /** The number of blocks that are not zero. */
+  /** The number of blocks that are not zero, if all have the mean size. */
   support = 0;
 
   constructor(
@@ -40,21 +50,18 @@ export class Iterate {
   /** Takes weights by place in the working set. */
   moveTo(point: Float64Array): void {
     const { lasso, set, weights } = this;
-    const { offsets, factors } = lasso.blocks;
     lasso.columns.combine(set.columns, point, this.predictions);
     this.lossValue = this.loss.value(this.predictions);
-    let [norms, terms, support] = [0, 0, 0];
-    for (let m = 0, at = 0; m < set.blocks.length; m++) {
-      const [first, end] = [offsets[set.blocks[m]], offsets[set.blocks[m] + 1]];
-      const norm = end - first === 1 ? Math.abs(point[at]) : normAt(point, at, end - first);
-      norms += factors[set.blocks[m]] * norm;
-      if (norm > 0) support++;
-      for (let j = first; j < end; j++, at++) {
-        weights[j] = point[at];
-        terms += lasso.sizes[j] * Math.abs(point[at]);
-      }
+    this.norms = normsOf(lasso, set, point);
+    let terms = 0;
+    let nonZeros = 0;
+    for (let k = 0; k < point.length; k++) {
+      weights[set.columns[k]] = point[k];
+      terms += lasso.sizes[set.columns[k]] * Math.abs(point[k]);
+      if (point[k] !== 0) nonZeros++;
     }
-    Object.assign(this, { norms, terms, support });
+    this.terms = terms;
+    this.support = nonZeros && Math.ceil((nonZeros * set.blocks.length) / point.length);
   }
 
   copy(other: Iterate): void {

@@ -6,6 +6,11 @@ import { LogisticLoss } from "../../proximal/losses/logistic.js";
 
 /** Below this, a series gives (1 − u)·log(1 − u) more accurately than a logarithm does. */
 const SMALL_PROBABILITY = 1e-5;
+/**
+ * A row that is far on the wrong side has a slope but next to no curvature, so a Newton step would overshoot without
+ * limit. Its curvature is raised to that of a row which gives its class this probability.
+ */
+const LEAST_RIGHT = 0.01;
 /** Stands for 0 under a logarithm. */
 const TINY = 1e-300;
 
@@ -48,7 +53,7 @@ export class BinaryLoss extends LogisticLoss {
   override curvature(predictions: Float64Array, out: Float64Array): void {
     const { shares } = this;
     const wrong = this.ofLogits(Op.Sigmoid, predictions);
-    for (let i = 0; i < out.length; i++) out[i] = shares[i] * wrong[i] * (1 - wrong[i]);
+    for (let i = 0; i < out.length; i++) out[i] = shares[i] * wrong[i] * Math.max(1 - wrong[i], LEAST_RIGHT);
   }
 
   override dualValue(duals: Float64Array, factor: number): number {

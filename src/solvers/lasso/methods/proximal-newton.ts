@@ -37,11 +37,14 @@ const GROWTH = 1.5;
 const SPARE_ROOM = 100;
 /** The active set method needs two square matrices. They may have this many rows, whatever the data, */
 const SMALL_SET = 200;
-/** or else entries for this many products with the working set, up to the largest number of rows. */
+/** or else entries for this many products with the working set, unless coordinate descent has struggled, */
 const GRAM_PASSES = 4;
-const LARGEST_SET = 2000;
+/** and in any case no more rows than this, at which they take 100 MB. */
+const LARGEST_SET = 2500;
 /** The method gives up after this many steps in a row that admit no block and do not halve the gap. */
 const MOST_STALLS = 5;
+/** On a set too large for any matrix the other method is no better, so a step counts if it shrinks the gap to this. */
+const PATIENT_RATE = 0.95;
 const MOST_HALVINGS = 20;
 /** A compressed problem is given up once its rounding could be this share of the tolerance. */
 const ROUNDING_SHARE = 0.01;
@@ -67,6 +70,7 @@ export class ProximalNewton {
   private isStale = true;
   /** What the steps that a fresh model would have spared have cost. */
   private waste = 0;
+  private hasStruggled = false;
   private readonly gradient: Float64Array;
   private readonly basePredictions: Float64Array;
   private readonly lossAtZero: number;
@@ -134,7 +138,7 @@ export class ProximalNewton {
 
       const rate = (incumbent.value - incumbent.bound) / gap;
       gap = incumbent.value - incumbent.bound;
-      stalls = rate < 0.5 || entrants > 0 ? 0 : stalls + 1;
+      stalls = rate < (set.columns.length > LARGEST_SET ? PATIENT_RATE : 0.5) || entrants > 0 ? 0 : stalls + 1;
       if (!run.isOver()) this.weighModel(isWhole, rate, (run.tolerance * incumbent.value) / gap);
       yield run.standing();
     }
@@ -213,7 +217,8 @@ export class ProximalNewton {
     loss.gradient(basePredictions, gradient);
     this.isStale = true;
     yield* model.minimize({ point, duals: gradient, beta, precision });
-    this.isStale = false;
+    this.isStale = !this.hasStruggled && model instanceof CoordinateDescent && model.hasStruggled;
+    this.hasStruggled ||= this.isStale;
 
     trial.moveTo(point);
     const { duals } = this.bound;
@@ -243,12 +248,12 @@ export class ProximalNewton {
     const size = set.columns.length;
     const curvature = new Float64Array(lasso.columns.rows);
     this.loss.curvature(this.basePredictions, curvature);
-    const capacity = min(lasso.columns.count, ceil(GROWTH * size) + SPARE_ROOM);
     const isLasso = lasso.blocks.factors.length === lasso.columns.count;
-    const fits =
-      size <= SMALL_SET || (size <= LARGEST_SET && size ** 2 <= GRAM_PASSES * costOf(lasso.columns, set.columns));
+    const isCheap = size <= SMALL_SET || size ** 2 <= GRAM_PASSES * costOf(lasso.columns, set.columns);
+    const isExact = isLasso && size + SPARE_ROOM <= LARGEST_SET && (isCheap || this.hasStruggled);
+    const capacity = min(lasso.columns.count, ceil(GROWTH * size) + SPARE_ROOM, isExact ? LARGEST_SET : INFINITY);
     this.model?.release();
-    this.model = new (isLasso && fits ? ActiveSet : CoordinateDescent)(lasso, set, curvature, capacity);
+    this.model = new (isExact ? ActiveSet : CoordinateDescent)(lasso, set, curvature, capacity);
     this.waste = 0;
     return this.model;
   }
@@ -260,6 +265,6 @@ export class ProximalNewton {
     const stepCost = model.stepCost + 3 * costOf(lasso.columns, set.columns);
     const stepsLeft = rate < 1 ? log(rest) / log(rate) : INFINITY;
     this.waste += stepCost;
-    this.isStale = !isWhole || rate >= 0.5 || this.waste + stepsLeft * stepCost > model.setUpCost;
+    this.isStale ||= !isWhole || rate >= 0.5 || this.waste + stepsLeft * stepCost > model.setUpCost;
   }
 }
