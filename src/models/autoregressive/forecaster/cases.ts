@@ -37,6 +37,16 @@ export function firstHorizonOf({ horizons }: Frame, head: number): number {
   return head < horizons ? head + 1 : horizons * 2 ** (head - horizons) + 1;
 }
 
+/** A number below `count` for each index, by steps of the golden ratio so as to keep in time with no season. */
+export function scatter(index: number, count: number): number {
+  return floor(((index * 0.6180339887498949) % 1) * count);
+}
+
+/** The entries before the first origin: a full window, and enough for the smoother. */
+export function reachOf({ lags }: Frame): number {
+  return max(lags[lags.length - 1], MIN_HISTORY);
+}
+
 interface PlacedOrigin extends Origin {
   /** The first entry of each block but the first, in this origin's series. */
   cuts: number[];
@@ -46,8 +56,6 @@ export interface Batch {
   X: Tensor;
   /** The smoother's errors, over the rows' sizes. */
   targets: Float64Array;
-  /** The rows' sizes over the smoother's spreads. */
-  sizes: Float64Array;
   /** How much each row's error matters. */
   importance: Float64Array;
 }
@@ -83,7 +91,7 @@ export class Cases {
   /** Call it in a scope. */
   batch(numbers: ArrayLike<number>): Batch {
     const { features, origins, frame } = this;
-    const [targets, sizes, importance] = [0, 1, 2].map(() => new Float64Array(numbers.length));
+    const [targets, importance] = [0, 1].map(() => new Float64Array(numbers.length));
     let i = 0;
     // In logarithms the errors of all series are relative ones, so a noisy series has the more to gain.
     const areComparable = frame.transform.isLog && !frame.areAlike;
@@ -93,17 +101,16 @@ export class Cases {
       features.write(origin, horizon, out, start);
       const error = (origin.series.values[origin.time + horizon - 1] - features.base) / features.size;
       targets[i] = max(-MAX_TARGET, min(error, MAX_TARGET));
-      sizes[i] = features.size / features.spread;
       importance[i++] = areComparable ? min(features.size / frame.spread / horizon ** USUAL_GROWTH, MAX_IMPORTANCE) : 1;
     });
-    return { X, targets, sizes, importance };
+    return { X, targets, importance };
   }
 
-  /** A far head's horizon goes round its span, by steps of the golden ratio so as to keep in time with no season. */
+  /** A far head's horizon goes round its span. */
   private horizonOf(number: number): number {
     const head = floor(number / this.origins.length);
     const first = firstHorizonOf(this.frame, head);
-    return head < this.frame.horizons ? first : first + floor(((number * 0.6180339887498949) % 1) * (first - 1));
+    return head < this.frame.horizons ? first : first + scatter(number, first - 1);
   }
 }
 
@@ -115,8 +122,7 @@ function blockOf(cuts: readonly number[], time: number): number {
 
 /** Runs the smoother over each working series. Of too many origins it keeps a sample, the same under every seed. */
 export function* casesOf(frame: Frame, all: readonly Series[]): Task<Cases> {
-  const reach = max(frame.lags[frame.lags.length - 1], MIN_HISTORY);
-  const firsts = all.map(({ values }) => values.findIndex((value) => !isGap(value)) + reach);
+  const firsts = all.map(({ values }) => values.findIndex((value) => !isGap(value)) + reachOf(frame));
   const available = all.reduce((sum, { values }, i) => sum + max(values.length - firsts[i], 0), 0);
   const room = MAX_STORED / max(frame.season, new Features(frame).columns);
   const share = min(DEFAULTS.maxOrigins, room) / available;

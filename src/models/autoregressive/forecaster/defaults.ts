@@ -60,9 +60,16 @@ export const DEFAULTS = {
   finishingShare: 0.4,
 
   /** Before any held-out error, a band is this many times as wide as the smoother's own, which is a little narrow. */
-  bandPrior: 1.1,
+  bandPrior: 1.05,
   /** That guess counts for this many independent errors. */
   bandErrors: 10,
+  /** Neighbouring horizons share their luck, so each one's guess returns this share of the way to the first's band. */
+  bandAnchor: 0.3,
+  /** The guess also grows with this power of the horizon, for the changes of course that a short series has not shown. */
+  bandGrowth: 0.4,
+  /** A band follows the errors on the history's last so many entries or seasons, whichever is more. */
+  recentEntries: 200,
+  recentSeasons: 10,
 };
 
 /** Whole seasons back: with a season of a day, the last week and a bit, and the same day two weeks ago. */

@@ -31,9 +31,8 @@ const clamp = (value: number): number => max(-MAX_STANDARDIZED, min(value, MAX_S
 
 export class Features {
   readonly columns: number;
-  /** Of the row that was written last: the smoother's forecast and its spread, and what the row was divided by. */
+  /** Of the row that was written last: the smoother's forecast, and what the row was divided by. */
   base = 0;
-  spread = 0;
   size = 0;
   /** Lags that are read back from the target as well as from the origin: all but the first unbroken run. */
   private readonly targetLags: number[];
@@ -94,7 +93,6 @@ export class Features {
     const unit = (frame.areAlike ? min(frame.spread / nextSpread, MAX_UNIT) * spread : spread) / size;
     for (let j = first; j < at; j++) out[j] *= unit;
     this.base = trend + outlook.seasonal(horizon);
-    this.spread = spread;
     this.size = size;
   }
 

@@ -1,7 +1,6 @@
 /** A forecaster's fit: the frame, the smoother's errors, their correction, and the noise that is left. */
 import { Incumbent } from "../../../common/incumbent.js";
 import type { Task } from "../../../common/task.js";
-import type { Tensor } from "../../../tensor/tensor.js";
 import type { ConvexReluReport } from "../../convex-relu/fit.js";
 import { stack } from "../../convex-relu/network.js";
 import type { FitProgress } from "../../model.js";
@@ -9,12 +8,14 @@ import type { TrainingOptions, Weights } from "../../training/loop.js";
 import { between } from "../../training/progress.js";
 import { type Cases, casesOf, countHeads, firstHorizonOf } from "./cases.js";
 import { DEFAULTS, defaultHidden } from "./defaults.js";
-import { type Frame, frameOf } from "./frame.js";
+import { frameOf } from "./frame.js";
 import { fitHead, type HeadFit, type Solution } from "./heads.js";
 import { trainHidden, widthsOf } from "./hidden.js";
-import { fitNoise, type Noise } from "./noise.js";
+import { fitNoise } from "./noise.js";
+import { Predictor } from "./predictor.js";
 import { type Choice, choose } from "./selection.js";
 import type { Series } from "./series.js";
+import type { State } from "./state.js";
 import { toWorking } from "./transform.js";
 
 const { max } = Math;
@@ -31,18 +32,6 @@ export interface ForecasterSettings extends TrainingOptions {
   beta?: number;
   tolerance: number;
   seed: number;
-}
-
-export interface State {
-  frame: Frame;
-  /** The hidden layers: none where a linear correction did as well. */
-  widths: number[];
-  hidden?: Weights;
-  /** One row of output weights for each head. */
-  heads: Tensor;
-  damping: number;
-  noise: Noise;
-  report: ConvexReluReport;
 }
 
 /** The convex stage on one set of features. */
@@ -151,5 +140,18 @@ export function* fitForecaster(
     stage.fits.map((_, head) => firstHorizonOf(frame, head)),
   );
   const report = reportOf(stage, origins, settings.tolerance);
-  return { frame, widths: widthsOf(hidden), ...(hidden && { hidden }), heads, damping, noise, report };
+  const state = {
+    frame,
+    widths: widthsOf(hidden),
+    ...(hidden && { hidden }),
+    heads,
+    damping,
+    noise,
+    usualError: 0,
+    report,
+  };
+  const heldOut = cases.origins.filter((_, i) => cases.foldOf(i) >= (hidden ? DEFAULTS.networkBlocks : 1));
+  return heldOut.length < DEFAULTS.recentEntries
+    ? state
+    : { ...state, usualError: yield* new Predictor(state).meanError(heldOut) };
 }

@@ -1,80 +1,18 @@
-/** The forecaster as a family of fits: a smoother's forecast for each horizon, corrected by a network on the lags. */
-import * as v from "valibot";
 import { badNumber } from "../../../common/errors.js";
-import { nonNegativeNumber, numberWhere, positiveNumber, wholeNumber } from "../../../common/options.js";
 import { runTask, type Task } from "../../../common/task.js";
 import { DEFAULT_TOLERANCE } from "../../../solvers/proximal/problem.js";
 import { openSequences, type Table, vectorEntries } from "../../../tensor/arguments.js";
-import { storedReport } from "../../convex-relu/fit.js";
 import { rSquared } from "../../data/scores.js";
-import { dependent, storedTensor, storedVector } from "../../state-schemas.js";
-import { storedWeights } from "../../training/blueprint.js";
 import { between } from "../../training/progress.js";
 import { checkNotColumn, type Family, type SequenceModel } from "../family.js";
 import type { Settings } from "../options.js";
-import { Layout, MAX_LAG } from "../window.js";
-import { countHeads } from "./cases.js";
-import { Features } from "./features.js";
-import { fitForecaster, type State } from "./fit.js";
-import type { Frame } from "./frame.js";
-import { headColumns } from "./heads.js";
-import { hiddenBlueprint } from "./hidden.js";
+import { Layout } from "../window.js";
+import { fitForecaster } from "./fit.js";
 import { Predictor } from "./predictor.js";
 import { checkTrainingSeries, readCovariates, readSeries, type Series } from "./series.js";
+import { MAX_LAGS, type State, stateSchema } from "./state.js";
 
 const { isNaN: isGap } = Number;
-
-/** The convex stage factorises matrices of up to twice this size some 25 times for each head. */
-const MAX_LAGS = 1024;
-
-function storedFrame(): v.GenericSchema<unknown, Frame> {
-  const finite = numberWhere(Number.isFinite, "a finite number");
-  const transform = v.pipe(
-    v.strictObject({
-      unit: positiveNumber(),
-      isLog: v.boolean(),
-      centers: storedVector(),
-      factors: storedVector(),
-      effects: storedVector(),
-    }),
-    v.check(
-      ({ centers, factors, effects }) => centers.length === effects.length && factors.length === effects.length,
-      "a center, a factor and an effect for each covariate",
-    ),
-  );
-  return v.strictObject({
-    transform,
-    season: wholeNumber(1, MAX_LAG),
-    lags: v.pipe(v.array(wholeNumber(1, MAX_LAG)), v.minLength(1), v.maxLength(MAX_LAGS)),
-    horizons: wholeNumber(1),
-    range: v.strictObject({ lower: finite, upper: finite, center: finite, deviation: nonNegativeNumber() }),
-    spread: positiveNumber(),
-    isSteady: v.boolean(),
-    areAlike: v.boolean(),
-    isNonNegative: v.boolean(),
-  });
-}
-
-function stateSchema(): v.GenericSchema {
-  const widths = v.array(wholeNumber(1));
-  return dependent(v.object({ frame: storedFrame(), widths }), ({ frame, widths: found }) => {
-    const { columns } = new Features(frame);
-    const heads = countHeads(frame);
-    const scales = v.pipe(
-      storedVector(heads),
-      v.check((values) => values.every((scale) => scale > 0), "positive scales"),
-    );
-    return v.strictObject({
-      frame: storedFrame(),
-      widths,
-      hidden: found.length > 0 ? storedWeights(hiddenBlueprint(columns, found)) : v.optional(v.never()),
-      heads: storedTensor(heads, headColumns(columns, found)),
-      damping: nonNegativeNumber(),
-      noise: v.strictObject({ scales, tail: positiveNumber() }),
-      report: storedReport(),
-    });
-  });
-}
 
 function readHistory(value: unknown, name: string): Float64Array {
   const entries = vectorEntries(value, name);

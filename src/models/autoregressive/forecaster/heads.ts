@@ -46,7 +46,7 @@ export interface Solution {
 /** The forecasts of one head for one block, from weights that knew only the earlier blocks. */
 export interface HeldOut {
   fold: number;
-  /** The smoother's errors, and the corrections under each ridge, in the smoother's spreads. */
+  /** The smoother's errors, and the corrections under each ridge, in the rows' sizes. */
   errors: Float64Array;
   corrections: Float64Array[];
   importance: Float64Array;
@@ -100,10 +100,10 @@ function certify({ data, shape: [width] }: Tensor, ridge: number, weights: Float
 function* weightedRows(cases: Cases, numbers: Int32Array, hidden: Weights | undefined) {
   const columns = headColumns(cases.features.columns, widthsOf(hidden));
   const rows = new Tensor(new Float64Array(numbers.length * (columns + 1)), [numbers.length, columns + 1]);
-  const [toSpreads, importances] = [new Float64Array(numbers.length), new Float64Array(numbers.length)];
+  const [inverseRoots, importances] = [new Float64Array(numbers.length), new Float64Array(numbers.length)];
   const huber = hidden ? DEFAULTS.outputHuber : DEFAULTS.linearHuber;
   yield* forEachChunk(numbers.length, (chunk) => {
-    const { X, targets, sizes, importance } = cases.batch(numbers.subarray(chunk[0], chunk[0] + chunk.length));
+    const { X, targets, importance } = cases.batch(numbers.subarray(chunk[0], chunk[0] + chunk.length));
     const { data } = headRows(X, hidden);
     for (let i = 0; i < chunk.length; i++) {
       // Huber's weight, from the error of the best forecast so far.
@@ -112,11 +112,11 @@ function* weightedRows(cases: Cases, numbers: Int32Array, hidden: Weights | unde
       const at = chunk[i] * (columns + 1);
       for (let j = 0; j < columns; j++) rows.data[at + j] = root * data[i * columns + j];
       rows.data[at + columns] = root * targets[i];
-      toSpreads[chunk[i]] = sizes[i] / root;
-      importances[chunk[i]] = importance[i] / sizes[i];
+      inverseRoots[chunk[i]] = 1 / root;
+      importances[chunk[i]] = importance[i];
     }
   });
-  return { rows, toSpreads, importances };
+  return { rows, inverseRoots, importances };
 }
 
 /** Blocks from `firstFold` on are held out in turn. */
@@ -129,7 +129,7 @@ export function* fitHead(
 ): Task<HeadFit> {
   const blocks = cases.ofHead(head);
   const numbers = Int32Array.from(blocks.flat());
-  const { rows, toSpreads, importances } = yield* weightedRows(cases, numbers, hidden);
+  const { rows, inverseRoots, importances } = yield* weightedRows(cases, numbers, hidden);
   const width = rows.shape[1];
   const gram = new Tensor(new Float64Array(width * width), [width, width]);
   const folds = numbers.map((number) => cases.foldOf(number));
@@ -141,10 +141,10 @@ export function* fitHead(
       for (const ridge of ridges) {
         const weights = yield* solveRidge(gram, ridge);
         corrections.push(
-          Float64Array.from(tried, (row) => toSpreads[row] * dotAt(rows.data, row * width, weights, 0, width - 1)),
+          Float64Array.from(tried, (row) => inverseRoots[row] * dotAt(rows.data, row * width, weights, 0, width - 1)),
         );
       }
-      const errors = Float64Array.from(tried, (row) => toSpreads[row] * rows.data[(row + 1) * width - 1]);
+      const errors = Float64Array.from(tried, (row) => inverseRoots[row] * rows.data[(row + 1) * width - 1]);
       heldOut.push({ fold, errors, corrections, importance: Float64Array.from(tried, (row) => importances[row]) });
     }
     for (let first = 0; first < blocks[fold].length; first += GRAM_ROWS) {

@@ -21,7 +21,7 @@ const MIN_SCALE = 1e-6;
 const MAX_SCORE = 6;
 
 export interface Noise {
-  /** For each head, in the smoother's spreads. */
+  /** For each head, in the rows' sizes. */
   scales: Float64Array;
   tail: number;
 }
@@ -59,7 +59,7 @@ export function logDensityOf(tail: number, error: number): number {
 
 /**
  * `errors` has each head's held-out errors and `horizons` its first horizon. A head with few independent errors leans
- * on the one before it, and the first on the smoother's own spread.
+ * on the one before it and on the first, and the first on the smoother's own spread.
  */
 export function* fitNoise(errors: readonly Float64Array[], horizons: readonly number[]): Task<Noise> {
   const [z, wideZ] = [BAND, WIDE_BAND].map((share) => normalQuantile((1 + share) / 2));
@@ -71,7 +71,11 @@ export function* fitNoise(errors: readonly Float64Array[], horizons: readonly nu
       const found = max(quantileOf(sizes, BAND), MIN_SCALE);
       const independent = sizes.length / horizons[head];
       const trust = independent / (independent + DEFAULTS.bandErrors);
-      width = width ** (1 - trust) * found ** trust;
+      if (head > 0) {
+        const growth = (horizons[head] / horizons[head - 1]) ** DEFAULTS.bandGrowth;
+        width *= growth * (widths[0] / width) ** DEFAULTS.bandAnchor;
+      }
+      width *= (found / width) ** trust;
       if (head === 0) {
         const ratio = quantileOf(sizes, WIDE_BAND) / found;
         const own = invert((guess) => errorAt(guess, wideZ) / errorAt(guess, z), ratio, MIN_TAIL, MAX_TAIL);

@@ -3,19 +3,27 @@ import { runTask, type Task } from "../../../common/task.js";
 import { dotAt } from "../../../solvers/linalg/vectors.js";
 import { forEachChunk, writeRows } from "../../data/rows.js";
 import type { PathRequest } from "../family.js";
-import { headOf } from "./cases.js";
+import { headOf, reachOf, scatter } from "./cases.js";
+import { DEFAULTS } from "./defaults.js";
 import { Features, type Origin } from "./features.js";
-import type { State } from "./fit.js";
 import { guessOf } from "./frame.js";
 import { headRows } from "./heads.js";
 import { errorAt, logDensityOf, normalQuantile } from "./noise.js";
 import type { Series } from "./series.js";
 import { Smoother } from "./smoother/smoother.js";
+import type { State } from "./state.js";
 import { backward, effectAt, forward, logSlope, toWorking } from "./transform.js";
 
-const { log, max } = Math;
+const { abs, ceil, log, max, min } = Math;
 const { isNaN: isGap } = Number;
 const NO_FLOOR = Number.NEGATIVE_INFINITY;
+
+/** Recent errors are taken at horizons up to this or a season, and bear in full on bands from this horizon on. */
+const USUAL_HORIZON = 8;
+/** No one error counts for more than this many scales, and no band changes by more than this factor. */
+const MAX_RATIO = 4;
+/** The most recent origins that a forecast tries. */
+const MAX_TRIED = 400;
 
 /** Gets a forecast's number, and the centre and the scale of its distribution before `backward`. */
 type Visit = (index: number, center: number, scale: number) => void;
@@ -60,14 +68,15 @@ export class Predictor {
   forecast(history: Series, steps: number, levels: Float64Array): { mean: Float64Array; quantiles: Float64Array } {
     const { frame, noise } = this.state;
     const series = toWorking(frame.transform, history);
-    const origin = { series, time: series.values.length, outlook: this.smootherAfter(series.values).outlook() };
+    const { origin, widening } = this.review(series);
     const floor = this.floorAfter(history.values);
     const errors = levels.map((level) => errorAt(noise.tail, normalQuantile(level)));
     const [mean, quantiles] = [new Float64Array(steps), new Float64Array(levels.length * steps)];
     const visit: Visit = (step, center, scale) => {
       mean[step] = max(backward(frame.transform, center), floor);
+      const width = scale * widening ** min(1, log(step + 1) / log(USUAL_HORIZON));
       for (let k = 0; k < errors.length; k++) {
-        quantiles[k * steps + step] = max(backward(frame.transform, center + scale * errors[k]), floor);
+        quantiles[k * steps + step] = max(backward(frame.transform, center + width * errors[k]), floor);
       }
     };
     runTask(
@@ -111,6 +120,48 @@ export class Predictor {
     }
   }
 
+  /** The mean size of the errors from some origins, in their own scales; 0 if none of their entries is known. */
+  *meanError(origins: readonly Origin[]): Task<number> {
+    const { frame } = this.state;
+    const horizonOf = (i: number): number => 1 + scatter(i, min(max(frame.season, USUAL_HORIZON), frame.horizons));
+    const targetOf = (i: number): number => origins[i].time + horizonOf(i) - 1;
+    const known = origins.map((_, i) => i).filter((i) => Number.isFinite(origins[i].series.values[targetOf(i)]));
+    let total = 0;
+    const add: Visit = (k, center, scale) => {
+      const [{ series }, target] = [origins[known[k]], targetOf(known[k])];
+      total += min(abs(series.values[target] + effectAt(frame.transform, series, target) - center) / scale, MAX_RATIO);
+    };
+    yield* this.forEachForecast(
+      known.length,
+      (k) => origins[known[k]],
+      (k) => horizonOf(known[k]),
+      add,
+    );
+    return total / max(known.length, 1);
+  }
+
+  /**
+   * The origin at the end of a working series, and the factor on its bands from the errors before it. The smoother's
+   * spread follows only the errors one step ahead, which say little of a stormy month's errors a day ahead.
+   */
+  private review(series: Series): { origin: Origin; widening: number } {
+    const { frame, usualError } = this.state;
+    const { values } = series;
+    const span = max(DEFAULTS.recentEntries, DEFAULTS.recentSeasons * frame.season);
+    const first = usualError > 0 ? max(values.length - span, reachOf(frame)) : values.length;
+    const smoother = this.smootherAfter([]);
+    const recent: Origin[] = [];
+    for (let time = 0; time < values.length; time++) {
+      const isTried = time >= first && scatter(time, ceil(span / MAX_TRIED)) === 0 && !isGap(values[time - 1]);
+      if (isTried) recent.push({ series, time, outlook: smoother.outlook() });
+      smoother.push(values[time]);
+    }
+    const ratio = runTask(this.meanError(recent)) / usualError || 1;
+    const trust = min(1, recent.length / DEFAULTS.recentEntries);
+    const origin = { series, time: values.length, outlook: smoother.outlook() };
+    return { origin, widening: max(1 / MAX_RATIO, min(ratio, MAX_RATIO)) ** trust };
+  }
+
   private smootherAfter(values: Iterable<number>): Smoother {
     const smoother = new Smoother(this.state.frame.season, guessOf(this.state.frame));
     for (const value of values) smoother.push(value);
@@ -133,21 +184,21 @@ export class Predictor {
     const { frame, hidden, heads, noise } = this.state;
     const columns = heads.shape[1];
     return forEachChunk(count, (chunk) => {
-      const rows: { base: number; size: number; spread: number }[] = [];
+      const rows: { base: number; size: number }[] = [];
       const X = writeRows(chunk, features.columns, (index, out, start) => {
         const [origin, horizon] = [originOf(index), horizonOf(index)];
         features.write(origin, horizon, out, start);
         // Where a covariate is missing, all count as typical.
         const effect = effectAt(frame.transform, origin.series, origin.time + horizon - 1) || 0;
-        rows.push({ base: features.base + effect, size: features.size, spread: features.spread });
+        rows.push({ base: features.base + effect, size: features.size });
       });
       const { data } = headRows(X, hidden);
-      for (const [i, { base, size, spread }] of rows.entries()) {
+      for (const [i, { base, size }] of rows.entries()) {
         const head = headOf(frame, horizonOf(chunk[i]));
         visit(
           chunk[i],
           base + size * dotAt(data, i * columns, heads.data, head * columns, columns),
-          spread * noise.scales[head],
+          size * noise.scales[head],
         );
       }
     });

@@ -72,7 +72,10 @@ export function* suggestSeasons(sample: readonly Float64Array[]): Task<number[]>
       if (score > MIN_SCORE) scores.push([season, score]);
       yield;
     }
-    for (const [season] of scores.sort((a, b) => b[1] - a[1]).slice(0, SUGGESTIONS_PER_VIEW)) suggested.add(season);
+    const ranked = scores.sort((a, b) => b[1] - a[1]).map(([season]) => season);
+    // Where a pattern is plain, its multiples score as well as it does.
+    const divisors = ranked.filter((season) => ranked[0] % season === 0);
+    for (const list of [ranked, divisors]) for (const season of list.slice(0, SUGGESTIONS_PER_VIEW)) suggested.add(season);
   }
   return [...suggested].sort((a, b) => a - b);
 }
