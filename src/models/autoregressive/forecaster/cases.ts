@@ -4,7 +4,7 @@ import type { Task } from "../../../common/task.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { writeRows } from "../../data/rows.js";
 import { DEFAULTS } from "./defaults.js";
-import { Features, type Origin } from "./features.js";
+import { FAR_HEADS, Features, type Origin } from "./features.js";
 import { type Frame, guessOf } from "./frame.js";
 import type { Series } from "./series.js";
 import { Smoother } from "./smoother/smoother.js";
@@ -12,8 +12,6 @@ import { Smoother } from "./smoother/smoother.js";
 const { ceil, floor, log2, max, min } = Math;
 const { isNaN: isGap } = Number;
 
-/** Beyond the horizons with weights of their own, so many heads serve spans that double. The last has no end. */
-const FAR_HEADS = 3;
 /** The smoother needs this many entries before its errors are like its later ones. */
 const MIN_HISTORY = 8;
 /** An error beyond this many times the row's size counts as that much. */

@@ -18,6 +18,8 @@ export const DEFAULTS = {
   alikeDeviation: 0.35,
   /** A random walk's variance is a sixth of its length, in squared steps. Below this share, a series is steady. */
   steadyShare: 0.03,
+  /** The entries of such a series that a model keeps, to settle its smoother before a short history. */
+  primerEntries: 50,
 
   /** The most consecutive recent lags, and the entries that a series needs for each. */
   recentLags: 12,
@@ -48,11 +50,12 @@ export const DEFAULTS = {
   deepOrigins: 5000,
   smallHidden: [24],
   deepHidden: [64, 32],
-  /** The hidden layers learn from so many blocks, and are kept if they gain these nats on the rest. */
+  /** The hidden layers learn from so many blocks, and are kept if they gain these nats on the rest. Less leaves much to the seed. */
   networkBlocks: 3,
-  networkEvidence: 2,
+  networkEvidence: 8,
   /** An epoch draws one case for each origin. */
-  epochs: 100,
+  smallEpochs: 60,
+  deepEpochs: 100,
   batchSize: 128,
   learningRate: 0.003,
   weightDecay: 1e-4,

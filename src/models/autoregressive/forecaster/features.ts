@@ -8,7 +8,11 @@ import type { Series } from "./series.js";
 import type { Outlook } from "./smoother/outlook.js";
 
 const { ceil, log, max, min, sqrt } = Math;
+const { isNaN: isGap } = Number;
 
+/** Beyond the horizons with weights of their own, so many heads serve spans that double. The last has no end. */
+export const FAR_HEADS = 3;
+const TRAINED_SPAN = 2 ** FAR_HEADS;
 /** The inputs that are neither lags nor covariates. */
 const OTHERS = 8;
 /** Covariates and other standardised inputs are cut off here. Beyond, only a covariate's linear effect goes on. */
@@ -29,6 +33,37 @@ export interface Origin {
 
 const clamp = (value: number): number => max(-MAX_STANDARDIZED, min(value, MAX_STANDARDIZED));
 
+/** Some entries before an origin: how far back each lies, or 0 if it is still unknown, and its phase in an outlook. */
+interface Reach {
+  backs: Int32Array;
+  phases: Int32Array;
+}
+
+function reachTo(backs: readonly number[], season: number): Reach {
+  return {
+    backs: Int32Array.from(backs),
+    phases: Int32Array.from(backs, (back) => season - 1 - ((back + season - 1) % season)),
+  };
+}
+
+/** A gap, like a place before the start, is as the smoother would have it: 0. Returns the next index in `out`. */
+function writeDepartures(
+  origin: Origin,
+  level: number,
+  { backs, phases }: Reach,
+  out: Float64Array,
+  start: number,
+): number {
+  const { time } = origin;
+  const { values } = origin.series;
+  const { pattern } = origin.outlook;
+  for (let i = 0; i < backs.length; i++) {
+    const departure = backs[i] > 0 && backs[i] <= time ? values[time - backs[i]] - level - pattern[phases[i]] : 0;
+    out[start + i] = isGap(departure) ? 0 : departure;
+  }
+  return start + backs.length;
+}
+
 export class Features {
   readonly columns: number;
   /** Of the row that was written last: the smoother's forecast, and what the row was divided by. */
@@ -38,6 +73,8 @@ export class Features {
   private readonly targetLags: number[];
   /** The distances back from the target at which covariates are read. */
   private readonly covariateLags: number[];
+  private readonly originReach: Reach;
+  private readonly targetReaches: Reach[] = [];
   private readonly projection = { trend: 0, spread: 0 };
 
   constructor(private readonly frame: Frame) {
@@ -46,32 +83,23 @@ export class Features {
     this.covariateLags = [
       ...new Set([0, 1, 2, ...[season, 2 * season, 7 * season].filter((lag) => this.targetLags.includes(lag))]),
     ];
+    this.originReach = reachTo(lags, season);
     const perCovariate = this.covariateLags.length + 3;
     this.columns = lags.length + this.targetLags.length + OTHERS + perCovariate * transform.effects.length;
   }
 
   write(origin: Origin, horizon: number, out: Float64Array, start: number): void {
-    const { frame, projection, targetLags } = this;
-    const { lags, season, range } = frame;
+    const { frame, projection } = this;
+    const { range } = frame;
     const { outlook, time } = origin;
-    const { values } = origin.series;
     outlook.project(1, projection);
     const level = projection.trend;
     const nextSpread = projection.spread;
     outlook.project(horizon, projection);
     const { trend, spread } = projection;
 
-    // A gap, like a place before the start, is as the smoother would have it: 0.
-    let at = start;
-    for (let i = 0; i < lags.length; i++) {
-      out[at++] = lags[i] > time ? 0 : values[time - lags[i]] - level - outlook.seasonal(1 - lags[i]) || 0;
-    }
-    for (let i = 0; i < targetLags.length; i++) {
-      const lag = targetLags[i];
-      // Where a whole number of seasons back is still unknown, a multiple of it serves.
-      const back = (lag % season === 0 ? lag * ceil(horizon / lag) : lag) - horizon + 1;
-      out[at++] = back < 1 || back > time ? 0 : values[time - back] - level - outlook.seasonal(1 - back) || 0;
-    }
+    let at = writeDepartures(origin, level, this.originReach, out, start);
+    at = writeDepartures(origin, level, this.targetReach(horizon), out, at);
     out[at++] = trend - level;
     out[at++] = SEASONAL_SHARE * outlook.seasonal(horizon);
     out[at++] = SEASONAL_SHARE * outlook.seasonal(0);
@@ -84,7 +112,7 @@ export class Features {
     const first = at;
     out[at++] = 1;
     out[at++] = 2 / (horizon + 1);
-    out[at++] = log(min(horizon, 8 * frame.horizons)) / 2 - 1;
+    out[at++] = log(min(horizon, TRAINED_SPAN * frame.horizons)) / 2 - 1;
     out[at++] = !frame.isSteady
       ? 0
       : (max(range.lower, min(level, range.upper)) - range.center) / (range.deviation || 1);
@@ -94,6 +122,19 @@ export class Features {
     for (let j = first; j < at; j++) out[j] *= unit;
     this.base = trend + outlook.seasonal(horizon);
     this.size = size;
+  }
+
+  private targetReach(horizon: number): Reach {
+    const { targetReaches, frame } = this;
+    if (targetReaches[horizon] !== undefined) return targetReaches[horizon];
+    // Where a whole number of seasons back is still unknown, a multiple of it serves.
+    const lags = this.targetLags.map((lag) => (lag % frame.season === 0 ? lag * ceil(horizon / lag) : lag));
+    const reach = reachTo(
+      lags.map((lag) => max(lag - horizon + 1, 0)),
+      frame.season,
+    );
+    if (horizon <= TRAINED_SPAN * frame.horizons) targetReaches[horizon] = reach;
+    return reach;
   }
 
   private writeCovariates({ series, time }: Origin, target: number, out: Float64Array, start: number): number {

@@ -86,6 +86,12 @@ function heldOutErrors({ heldOut }: HeadFit, { ridge, damping }: Choice): Float6
   return all;
 }
 
+/** Only a steady series with no season is in the same state wherever a history of it may begin. */
+function primerOf({ frame, origins }: Cases): Float64Array {
+  const isUsable = frame.isSteady && frame.areAlike && frame.season === 1 && origins.length > 0;
+  return isUsable ? origins[0].series.values.slice(-DEFAULTS.primerEntries) : new Float64Array(0);
+}
+
 /** The stage with hidden layers, if they forecast the held-out blocks clearly better than the linear stage. */
 function* withHidden(
   cases: Cases,
@@ -148,6 +154,7 @@ export function* fitForecaster(
     damping,
     noise,
     usualError: 0,
+    primer: primerOf(cases),
     report,
   };
   const heldOut = cases.origins.filter((_, i) => cases.foldOf(i) >= (hidden ? DEFAULTS.networkBlocks : 1));

@@ -6,6 +6,8 @@ import type { Series } from "./series.js";
 import { type FirstGuess, Smoother } from "./smoother/smoother.js";
 import {
   candidateTransforms,
+  cleanEntry,
+  fencesOf,
   logSlope,
   type Summary,
   summarize,
@@ -126,8 +128,9 @@ export function* frameOf(
   all: readonly Series[],
   given: { season?: number; lags?: number[]; isLog?: boolean },
 ): Task<Frame> {
-  const range = yield* summarize(all.map(({ values }) => values));
-  const candidates = yield* candidateTransforms(all, range);
+  const fences = fencesOf(all);
+  const range = yield* summarize(all.map(({ values }) => values.map((_, t) => cleanEntry(fences, values, t))));
+  const candidates = yield* candidateTransforms(all, range, fences);
   const season = given.season ?? (yield* findSeason(all, candidates[candidates.length - 1]));
   const sample = sampleOf(all, season);
   const allowed = candidates.filter(({ isLog }) => isLog === given.isLog);

@@ -70,8 +70,9 @@ export function* trainHidden(
   };
   const blueprint = hiddenBlueprint(cases.features.columns, hidden);
   const batchSize = options.batchSize ?? DEFAULTS.batchSize;
+  const usualEpochs = cases.origins.length < DEFAULTS.deepOrigins ? DEFAULTS.smallEpochs : DEFAULTS.deepEpochs;
   const run = {
-    steps: ceil(share * (options.epochs ?? DEFAULTS.epochs)) * ceil(cases.origins.length / batchSize),
+    steps: ceil(share * (options.epochs ?? usualEpochs)) * ceil(cases.origins.length / batchSize),
     batchSize,
     optimizer: options.optimizer ?? "adam",
     learningRate: share * (options.learningRate ?? DEFAULTS.learningRate),

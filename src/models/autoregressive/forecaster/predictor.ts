@@ -12,7 +12,7 @@ import { errorAt, logDensityOf, normalQuantile } from "./noise.js";
 import type { Series } from "./series.js";
 import { Smoother } from "./smoother/smoother.js";
 import type { State } from "./state.js";
-import { backward, effectAt, forward, logSlope, toWorking } from "./transform.js";
+import { backward, cleanEntry, effectAt, forward, logSlope, toWorking } from "./transform.js";
 
 const { abs, ceil, log, max, min } = Math;
 const { isNaN: isGap } = Number;
@@ -40,14 +40,14 @@ export class Predictor {
     const { frame, noise } = this.state;
     const { transform } = frame;
     const working = toWorking(transform, series);
-    const smoother = new Smoother(frame.season, guessOf(frame));
+    const smoother = this.smootherAfter([]);
     const originAt = (time: number): Origin => {
       const origin = { series: working, time, outlook: smoother.outlook() };
       smoother.push(working.values[time]);
       return origin;
     };
     const means = new Float64Array(series.values.length);
-    let [logLikelihood, floor] = [0, this.floorAfter([])];
+    let [logLikelihood, floor] = [0, frame.isNonNegative ? 0 : NO_FLOOR];
     yield* this.forEachForecast(
       means.length,
       originAt,
@@ -55,8 +55,8 @@ export class Predictor {
       (time, center, scale) => {
         const value = series.values[time];
         means[time] = max(backward(transform, center), floor);
-        if (value < 0) floor = NO_FLOOR;
-        if (isGap(working.values[time])) return;
+        if (cleanEntry(transform.fences, series.values, time) < 0) floor = NO_FLOOR;
+        if (isGap(value + effectAt(transform, working, time))) return;
         const error = (forward(transform, value) - center) / scale;
         logLikelihood += logDensityOf(noise.tail, error) - log(scale) + logSlope(transform, value);
       },
@@ -163,14 +163,15 @@ export class Predictor {
   }
 
   private smootherAfter(values: Iterable<number>): Smoother {
-    const smoother = new Smoother(this.state.frame.season, guessOf(this.state.frame));
+    const smoother = new Smoother(this.state.frame.season, guessOf(this.state.frame), this.state.primer);
     for (const value of values) smoother.push(value);
     return smoother;
   }
 
   /** A series that has never been negative, here or in training, is not forecast to be. */
-  private floorAfter(values: Float64Array | number[]): number {
-    return this.state.frame.isNonNegative && !values.some((value) => value < 0) ? 0 : NO_FLOOR;
+  private floorAfter(values: Float64Array): number {
+    const { isNonNegative, transform } = this.state.frame;
+    return isNonNegative && !values.some((_, t) => cleanEntry(transform.fences, values, t) < 0) ? 0 : NO_FLOOR;
   }
 
   /** Asks for the origins in order. */

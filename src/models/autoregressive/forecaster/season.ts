@@ -4,6 +4,8 @@ import type { Task } from "../../../common/task.js";
 const { floor, max, min, sqrt } = Math;
 const { isNaN: isGap } = Number;
 
+/** Values that merely overshoot would pass for a season of 2. */
+const MIN_FOUND_SEASON = 3;
 /** Covers a year of days and a week of half hours. */
 const MAX_FOUND_SEASON = 400;
 /** A pattern must have been seen this many times. */
@@ -62,7 +64,7 @@ export function* suggestSeasons(sample: readonly Float64Array[]): Task<number[]>
   const suggested = new Set<number>();
   for (const view of [changes, departures]) {
     const scores: [season: number, score: number][] = [];
-    for (let season = 2; season <= most; season++) {
+    for (let season = MIN_FOUND_SEASON; season <= most; season++) {
       let score = 0;
       for (const values of sample.filter(({ length }) => length >= MIN_SEASONS * season)) {
         const out = scratch.subarray(0, values.length);
@@ -75,7 +77,8 @@ export function* suggestSeasons(sample: readonly Float64Array[]): Task<number[]>
     const ranked = scores.sort((a, b) => b[1] - a[1]).map(([season]) => season);
     // Where a pattern is plain, its multiples score as well as it does.
     const divisors = ranked.filter((season) => ranked[0] % season === 0);
-    for (const list of [ranked, divisors]) for (const season of list.slice(0, SUGGESTIONS_PER_VIEW)) suggested.add(season);
+    for (const list of [ranked, divisors])
+      for (const season of list.slice(0, SUGGESTIONS_PER_VIEW)) suggested.add(season);
   }
   return [...suggested].sort((a, b) => a - b);
 }

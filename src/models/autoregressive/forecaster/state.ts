@@ -25,6 +25,8 @@ export interface State {
   noise: Noise;
   /** The mean size of the final errors in the held-out blocks, or 0 if there are too few for a band to follow them. */
   usualError: number;
+  /** Working values that the smoother reads before any history, so that a short one finds it settled. Often none. */
+  primer: Float64Array;
   report: ConvexReluReport;
 }
 
@@ -35,6 +37,7 @@ function storedFrame(): v.GenericSchema<unknown, Frame> {
   const finite = numberWhere(Number.isFinite, "a finite number");
   const transform = v.pipe(
     v.strictObject({
+      fences: v.strictObject({ lower: v.number(), upper: v.number() }),
       unit: positiveNumber(),
       isLog: v.boolean(),
       centers: storedVector(),
@@ -75,6 +78,7 @@ export function stateSchema(): v.GenericSchema {
       heads: storedTensor(heads, headColumns(columns, found)),
       damping: nonNegativeNumber(),
       noise: v.strictObject({ scales, tail: positiveNumber() }),
+      primer: storedVector(),
       usualError: nonNegativeNumber(),
       report: storedReport(),
     });

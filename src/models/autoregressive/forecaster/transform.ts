@@ -6,14 +6,26 @@ import { Tensor } from "../../../tensor/tensor.js";
 import { isConstant } from "../../data/statistics.js";
 import type { Series } from "./series.js";
 
-const { abs, exp, log, max, min, sqrt } = Math;
+const { abs, ceil, exp, log, max, min, sqrt } = Math;
 const { isNaN: isGap } = Number;
 
 /** A ridge of this share of the diagonal shares an effect among covariates that are copies of each other. */
 const EFFECT_RIDGE = 1e-9;
 const ENTRIES_PER_YIELD = 20_000;
 
+/** The bulk of the values leaves out this share at either end. A stray is so many of its widths beyond it. */
+const TAIL_SHARE = 0.025;
+const STRAY_WIDTHS = 5;
+const MAX_SORTED = 20_000;
+
+/** A value beyond these that follows one within them is a stray, such as −999 for "no reading", and counts as a gap. */
+export interface Fences {
+  lower: number;
+  upper: number;
+}
+
 export interface Transform {
+  fences: Fences;
   /** Values are divided by this. Under `isLog` it is half the least training value, and the map is a line below it. */
   unit: number;
   isLog: boolean;
@@ -21,6 +33,25 @@ export interface Transform {
   centers: Float64Array;
   factors: Float64Array;
   effects: Float64Array;
+}
+
+export function fencesOf(all: readonly Series[]): Fences {
+  const stride = ceil(all.reduce((sum, { values }) => sum + values.length, 0) / MAX_SORTED);
+  const sample: number[] = [];
+  for (const { values } of all)
+    for (let t = 0; t < values.length; t += stride) if (!isGap(values[t])) sample.push(values[t]);
+  const sorted = Float64Array.from(sample).sort();
+  const tail = ceil(TAIL_SHARE * sorted.length);
+  const [lower, upper] = [sorted[tail], sorted[sorted.length - 1 - tail]];
+  // Where nearly all values are equal, the others are the series.
+  if (!(upper > lower)) return { lower: Number.NEGATIVE_INFINITY, upper: Number.POSITIVE_INFINITY };
+  return { lower: lower - STRAY_WIDTHS * (upper - lower), upper: upper + STRAY_WIDTHS * (upper - lower) };
+}
+
+/** The entry at a place, or NaN if it is a stray. */
+export function cleanEntry({ lower, upper }: Fences, values: Float64Array, time: number): number {
+  const isOutside = (value: number): boolean => value < lower || value > upper;
+  return time > 0 && isOutside(values[time]) && !isOutside(values[time - 1]) ? Number.NaN : values[time];
 }
 
 export function forward({ unit, isLog }: Transform, value: number): number {
@@ -48,7 +79,7 @@ export function toWorking(transform: Transform, { values, covariates, columns }:
   const standardized = covariates.map((value, i) => (value - centers[i % columns]) * factors[i % columns]);
   const working = { values: new Float64Array(values.length), covariates: standardized, columns };
   for (let t = 0; t < values.length; t++)
-    working.values[t] = forward(transform, values[t]) - effectAt(transform, working, t);
+    working.values[t] = forward(transform, cleanEntry(transform.fences, values, t)) - effectAt(transform, working, t);
   return working;
 }
 
@@ -78,7 +109,7 @@ export function* summarize(arrays: readonly Float64Array[], first = 0, step = 1)
 }
 
 /** The transform without logarithms, and the one with them if all values are positive. No covariate has an effect yet. */
-export function* candidateTransforms(all: readonly Series[], range: Summary): Task<Transform[]> {
+export function* candidateTransforms(all: readonly Series[], range: Summary, fences: Fences): Task<Transform[]> {
   const columns = all.reduce((most, series) => max(most, series.columns), 0);
   const [centers, factors, effects] = [0, 1, 2].map(() => new Float64Array(columns));
   for (let j = 0; j < columns; j++) {
@@ -90,7 +121,7 @@ export function* candidateTransforms(all: readonly Series[], range: Summary): Ta
     centers[j] = center;
     factors[j] = isConstant(lower, upper) ? 0 : 1 / deviation;
   }
-  const plain = { unit: max(abs(range.lower), abs(range.upper)) || 1, isLog: false, centers, factors, effects };
+  const plain = { fences, unit: max(abs(range.lower), abs(range.upper)) || 1, isLog: false, centers, factors, effects };
   return range.lower > 0 ? [plain, { ...plain, unit: range.lower / 2, isLog: true }] : [plain];
 }
 

@@ -1,6 +1,6 @@
 import { DYNAMICS } from "./trends.js";
 
-const { max, sqrt } = Math;
+const { exp, log, max, sqrt } = Math;
 
 /** The moments that an outlook keeps for each kind of dynamics, weighted by the models' probabilities. */
 export const [STATE, CROSS, SQUARE, SHOCKS, MOMENTS] = [0, 1, 2, 3, 4];
@@ -22,10 +22,9 @@ export class Outlook {
     this.pattern = new Float64Array(season);
   }
 
-  /** The seasonal index at a horizon, which is 0 or less for past entries. */
+  /** The seasonal index at a horizon, which is 0 for the last entry. */
   seasonal(horizon: number): number {
-    const { length } = this.pattern;
-    return this.pattern[(((horizon - 1) % length) + length) % length];
+    return this.pattern[(horizon - 1 + this.pattern.length) % this.pattern.length];
   }
 
   /** Writes the level that is expected, without the season, and the deviation of the entry about it. */
@@ -40,7 +39,7 @@ export class Outlook {
       let loading = horizon;
       let shocks = 0;
       if (decay < 1) {
-        const left = decay ** horizon;
+        const left = horizon === 1 ? decay : exp(horizon * log(decay));
         const squares = (1 - left * left) / (1 - decay * decay);
         loading = isSwing ? left : (decay * (1 - left)) / (1 - decay);
         shocks = isSwing ? squares : (horizon - 2 * loading + decay * decay * squares) / (1 - decay) ** 2;

@@ -1,4 +1,6 @@
 /** The seasonal pattern of a series, by classical decomposition of the entries so far. */
+import { total } from "../../../../solvers/linalg/vectors.js";
+
 const { max, round } = Math;
 
 /** The least share of the newest season in the pattern that follows changes. */
@@ -60,6 +62,8 @@ export class SeasonalPatterns {
   /** The last `season + 1` entries in a ring, and 1 for each that only stands in for a gap. */
   private readonly recent: Float64Array;
   private readonly isFilled: Uint8Array;
+  /** The first season's entries. */
+  private readonly opening: Float64Array;
   private readonly counts: Float64Array;
   private noise = 0;
   private noiseCount = 0;
@@ -70,6 +74,7 @@ export class SeasonalPatterns {
     this.rounding = count > 2 ? parabolaWeights(max(2, round(ROUNDING_SHARE * season))) : new Float64Array(0);
     this.recent = new Float64Array(season + 1);
     this.isFilled = new Uint8Array(season + 1);
+    this.opening = new Float64Array(season);
     this.counts = new Float64Array(season);
   }
 
@@ -80,13 +85,20 @@ export class SeasonalPatterns {
     recent[time % recent.length] = value;
     this.isFilled[time % recent.length] = Number(isFilled);
     if (time < season - 1) return;
-    let sum = 0;
-    for (let i = 0; i < recent.length; i++) sum += recent[i];
+    const sum = total(recent);
     const half = season >> 1;
     if (time === season - 1) {
       for (let phase = 0; phase < season; phase++) this.join(phase, recent[phase] - sum / season);
-      // The moving averages of the later phases are still to come, and take the place of this first guess.
-      this.counts.fill(0, half);
+      // This first guess has the trend in it, so the next departure takes its place.
+      this.counts.fill(0);
+      this.opening.set(recent.subarray(0, season));
+    }
+    if (time === 2 * season - 1) {
+      // No moving average reaches the first half season. The line through the first two seasons' means does.
+      const first = total(this.opening) / season;
+      const slope = ((sum - recent[(time + 1) % recent.length]) / season - first) / season;
+      for (let phase = 0; phase < half; phase++)
+        this.join(phase, this.opening[phase] - first - slope * (phase - (season - 1) / 2));
     }
     if (time >= 2 * half && this.isFilled[(time - half) % recent.length] === 0) {
       const oldest = recent[(time + 1) % recent.length];
@@ -104,6 +116,7 @@ export class SeasonalPatterns {
     for (const [k, pattern] of this.patterns.entries()) pattern.copyFrom(other.patterns[k]);
     this.recent.set(other.recent);
     this.isFilled.set(other.isFilled);
+    this.opening.set(other.opening);
     this.counts.set(other.counts);
     [this.noise, this.noiseCount] = [other.noise, other.noiseCount];
   }

@@ -47,15 +47,20 @@ export class Smoother {
   private readonly weights: Float64Array;
   /** The next entry's index under each pattern, of which the first is no pattern. */
   private readonly indexes: Float64Array;
+  /** The first two seasons, or as many entries as the primer has, and how many of them have come. */
+  private readonly opening: Float64Array = new Float64Array(0);
+  private opened = 0;
   private readonly retention: number;
   /** The entries since the first that was no gap, the errors that are remembered, and the last known entry. */
   private time = 0;
   private errors = 0;
   private last = 0;
 
+  /** A series with no season may have a `primer`: entries that stand before it until it has as many of its own. */
   constructor(
     private readonly season: number,
     private readonly guess: FirstGuess,
+    primer: Float64Array = new Float64Array(0),
   ) {
     models ??= trendModels();
     this.models = models;
@@ -65,24 +70,29 @@ export class Smoother {
     this.weights = new Float64Array(models.length * this.indexes.length);
     this.filters = new Float64Array(PER_FILTER * this.weights.length);
     this.retention = 1 - 1 / max(MEMORY, MEMORY_SEASONS * season);
+    for (const value of primer) this.push(value);
+    this.opening = new Float64Array(season > 1 ? 2 * season : primer.length);
   }
 
   copyFrom(other: Smoother): void {
     this.seasonal.copyFrom(other.seasonal);
     this.covariances.set(other.covariances);
+    this.opening.set(other.opening);
     this.filters.set(other.filters);
-    [this.time, this.errors, this.last] = [other.time, other.errors, other.last];
+    [this.time, this.errors, this.last, this.opened] = [other.time, other.errors, other.last, other.opened];
   }
 
   /** Takes in the next entry, which is NaN for a gap. */
   push(value: number): void {
     const isMissing = isGap(value);
-    if (isMissing && this.time === 0) return;
+    if (isMissing && (this.time === 0 || (this.opened === 0 && this.opening.length > 0))) return;
     const standIn = isMissing && this.season > 1 ? this.expected() : value;
-    if (this.time === 0) this.start(value);
-    else this.step(value);
+    this.filter(value);
     this.seasonal.push(this.time++, standIn, isMissing);
     if (!isMissing) this.last = value;
+    if (this.opened === this.opening.length) return;
+    this.opening[this.opened++] = value;
+    if (this.opened === this.opening.length) this.restart();
   }
 
   outlook(): Outlook {
@@ -121,6 +131,22 @@ export class Smoother {
     return outlook;
   }
 
+  /** Reads the opening again, with its pattern known and no primer. Its errors without the pattern would swamp all later ones. */
+  private restart(): void {
+    this.covariances.fill(0);
+    this.filters.fill(0);
+    this.errors = 0;
+    for (this.time = 0; this.time < this.opening.length; this.time++) this.filter(this.opening[this.time]);
+  }
+
+  private filter(value: number): void {
+    const { indexes, seasonal } = this;
+    indexes[0] = 0;
+    for (let p = 1; p < indexes.length; p++) indexes[p] = seasonal.patterns[p - 1].index(this.time % this.season);
+    if (this.time === 0) this.start(value);
+    else this.step(value);
+  }
+
   private expected(): number {
     const [outlook, next] = [this.outlook(), { trend: 0, spread: 0 }];
     outlook.project(1, next);
@@ -133,17 +159,15 @@ export class Smoother {
       const swing = DYNAMICS[dynamics].isSwing ? stateVariance : 0;
       this.covariances.set([observationNoise + swing, -swing, stateVariance], PER_MODEL * k);
     }
-    for (let at = LEVEL; at < this.filters.length; at += PER_FILTER) this.filters[at] = value;
+    const { filters, indexes } = this;
+    for (let i = 0; i < this.weights.length; i++) filters[PER_FILTER * i + LEVEL] = value - indexes[i % indexes.length];
   }
 
   private step(value: number): void {
     const { models, covariances, filters, indexes, errors } = this;
-    const { patterns } = this.seasonal;
     const isKnown = !isGap(value);
     const retention = isKnown ? this.retention : 1;
     const outlier = errors > SETTLED_ERRORS ? OUTLIER_SQUARE / errors : 0;
-    indexes[0] = 0;
-    for (let p = 0; p < patterns.length; p++) indexes[p + 1] = patterns[p].index(this.time % this.season);
     for (let k = 0, at = 0; k < models.length; k++) {
       const { dynamics, observationNoise, levelNoise, stateNoise } = models[k];
       const { decay, isSwing } = DYNAMICS[dynamics];
