@@ -82,7 +82,9 @@ function chooseColumns([header, ...rows]: Line[], request: SeriesRequest): { nam
   const numeric = others.filter(({ j }) => mostly(isNumber, j));
   const choices = (numeric.length > 0 ? numeric : others).map(({ title }) => title);
   if (request.column !== undefined || choices.length === 1) return { name: request.column ?? choices[0], time };
-  const list = (choices.length > 0 ? choices : header.record).map((title) => `"${title}"`).join(", ");
+  if (choices.length === 0)
+    throw new Error("the file has no column of values beside its times; expected one, or --column NAME");
+  const list = choices.map((title) => `"${title}"`).join(", ");
   throw new Error(`the file has the columns ${list}; add --column NAME for the one to forecast`);
 }
 

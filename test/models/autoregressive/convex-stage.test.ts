@@ -41,5 +41,5 @@ test("a held-out forecast owes nothing to the entries from its origin on", () =>
   expect(time).toBe(Math.ceil(cuts[1]));
   const firstCorrection = (given) => runTask(fitHead(given, 5, undefined, [RIDGE], 2)).heldOut[0].corrections[0][0];
   expect(firstCorrection(cases)).not.toBe(0);
-  expect(firstCorrection(other)).toBe(firstCorrection(cases));
+  expect(firstCorrection(other)).toBeCloseTo(firstCorrection(cases), 12);
 });

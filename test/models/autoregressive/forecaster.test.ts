@@ -172,6 +172,21 @@ describe("one step ahead", () => {
   });
 });
 
+test("a stray value counts as a gap", () => {
+  const forecastWith = (value) => {
+    const series = seasonal(1, 120).with(100, value);
+    return forecaster().fit([series]).forecast(series, 12).quantiles.data;
+  };
+  expect(rootMeanSquare(forecastWith(-999), forecastWith(Number.NaN))).toBeLessThan(1e-9);
+});
+
+test("a steady series is forecast from a history no longer than its window", () => {
+  const series = simulate(1, 280, (t, shock, before) => 500 - 0.8 * ((before[t - 1] ?? 500) - 500) + 5 * shock);
+  const model = forecaster({ window: 2 }).fit([series]);
+  expect(model.report.season).toBe(1);
+  expect(Math.abs(model.forecast([492, 510], 1).mean[0] - 492)).toBeLessThan(3);
+});
+
 describe("gaps", () => {
   const whole = seasonal(1, 144);
   const gappy = whole.map((value, t) => (t < 3 || t % 11 === 5 || (t > 60 && t < 80) ? Number.NaN : value));

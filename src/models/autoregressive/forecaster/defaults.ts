@@ -11,7 +11,9 @@ export const DEFAULTS = {
   sampleLength: 4000,
   sampleSeasons: 6,
   /** The nats by which a season must forecast better than none, since it is the best of several tries. */
-  seasonEvidence: 3,
+  seasonEvidence: 2,
+  /** And so many more for each phase: a long season lengthens the smoother's memory, which alone can gain a little. */
+  phaseEvidence: 0.1,
   /** The nats in favour of logarithms, which are the safer choice for a positive series where the data cannot tell. */
   logPreference: 1,
   /** Series are alike if the logarithms of their errors' sizes have a deviation below this. */

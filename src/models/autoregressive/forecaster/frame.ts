@@ -116,7 +116,10 @@ function* findSeason(all: readonly Series[], transform: Transform): Task<number>
   const none = yield* attempt(all, sample, transform, 1);
   const gains = new Map([[1, DEFAULTS.seasonEvidence]]);
   for (const season of yield* suggestSeasons(sample.map((series) => toWorking(none.transform, series).values))) {
-    gains.set(season, (yield* attempt(all, sample, transform, season)).score - none.score);
+    gains.set(
+      season,
+      (yield* attempt(all, sample, transform, season)).score - none.score - DEFAULTS.phaseEvidence * season,
+    );
   }
   const [best, most] = [...gains].reduce((a, b) => (b[1] > a[1] ? b : a));
   const isEnough = ([season, gain]: number[]): boolean => season > 1 && best % season === 0 && gain >= most / 2;

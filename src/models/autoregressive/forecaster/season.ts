@@ -10,8 +10,8 @@ const MIN_FOUND_SEASON = 3;
 const MAX_FOUND_SEASON = 400;
 /** A pattern must have been seen this many times. */
 const MIN_SEASONS = 3;
-/** A season is suggested if its phases differ by this many standard errors more than noise would. */
-const MIN_SCORE = 2;
+/** The best of n scores of noise is about √(2·log n). A season of n must score this much more. */
+const SCORE_MARGIN = 0.6;
 const SUGGESTIONS_PER_VIEW = 3;
 
 /** Writes a series without its level, in a way that suits one length of season. */
@@ -71,7 +71,7 @@ export function* suggestSeasons(sample: readonly Float64Array[]): Task<number[]>
         view(values, season, out);
         score += phaseScore(out, season) / sqrt(sample.length);
       }
-      if (score > MIN_SCORE) scores.push([season, score]);
+      if (score > sqrt(2 * Math.log(season)) + SCORE_MARGIN) scores.push([season, score]);
       yield;
     }
     const ranked = scores.sort((a, b) => b[1] - a[1]).map(([season]) => season);

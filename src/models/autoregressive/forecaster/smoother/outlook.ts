@@ -1,6 +1,6 @@
 import { DYNAMICS } from "./trends.js";
 
-const { exp, log, max, sqrt } = Math;
+const { max, sqrt } = Math;
 
 /** The moments that an outlook keeps for each kind of dynamics, weighted by the models' probabilities. */
 export const [STATE, CROSS, SQUARE, SHOCKS, MOMENTS] = [0, 1, 2, 3, 4];
@@ -39,7 +39,7 @@ export class Outlook {
       let loading = horizon;
       let shocks = 0;
       if (decay < 1) {
-        const left = horizon === 1 ? decay : exp(horizon * log(decay));
+        const left = horizon === 1 ? decay : decay ** horizon;
         const squares = (1 - left * left) / (1 - decay * decay);
         loading = isSwing ? left : (decay * (1 - left)) / (1 - decay);
         shocks = isSwing ? squares : (horizon - 2 * loading + decay * decay * squares) / (1 - decay) ** 2;

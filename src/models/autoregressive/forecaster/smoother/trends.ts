@@ -20,7 +20,7 @@ export interface TrendModel {
   logPrior: number;
 }
 
-const [DRIFT, SLOW, DAMPED, BRIEF, LONG_SWING, SHORT_SWING] = [0, 1, 2, 3, 4, 5];
+const [DRIFT, SLOW, DAMPED, BRIEF, LONG_SWING, SHORT_SWING, OVERSHOOT] = [0, 1, 2, 3, 4, 5, 6];
 
 export const DYNAMICS: readonly Dynamics[] = [
   { decay: 1, isSwing: false },
@@ -29,6 +29,7 @@ export const DYNAMICS: readonly Dynamics[] = [
   { decay: 0.3, isSwing: false },
   { decay: 0.8, isSwing: true },
   { decay: 0.5, isSwing: true },
+  { decay: -0.7, isSwing: true },
 ];
 
 /** Exponential smoothing's α, from a fixed level to a random walk. A finer grid forecasts no better. */
@@ -60,6 +61,8 @@ const OTHERS: readonly [number, number, Variant][] = [
   [0, 0.1, [2, LONG_SWING, 1, 2.8]],
   [0, 0.01, [2, SHORT_SWING, 1, 1.3]],
   [0, 0.1, [2, SHORT_SWING, 1, 1.3]],
+  // Series that overshoot their mean, whose zigzag would otherwise pass for a season.
+  [0, 0.01, [0.1, OVERSHOOT, 1, 2]],
 ];
 
 function modelOf(observationNoise: number, levelNoise: number, variant: Variant): TrendModel {
