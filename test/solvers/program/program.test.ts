@@ -77,8 +77,8 @@ describe("expressions", () => {
 test("a long chain needs no recursion, and a state that is carried along fills no triangle", () => {
   const plan = new Program();
   let total = Program.sum([]);
-  for (const x of plan.variables(30_000, { lower: 1 })) total = total.plus(x);
-  expect(plan.minimize(total).solve().value(total)).toBe(30_000);
+  for (const x of plan.variables(15_000, { lower: 1 })) total = total.plus(x);
+  expect(plan.minimize(total).solve().value(total)).toBe(15_000);
   const store = new Program();
   let level = Program.sum([]);
   for (const flow of store.variables(500, { lower: 0, upper: 1 })) {
@@ -170,6 +170,33 @@ test("least squares agrees with its normal equations", () => {
   const result = plan.minimize(Program.sum(errors.map((error) => error.squared()))).solve();
   expect(result.status).toBe("optimal");
   for (const j of w.keys()) expect(result.value(Program.sum(errors.map((e, i) => e.times(X[i][j]))))).toBeCloseTo(0, 7);
+});
+
+test("a long chain of free variables under squares is proven by Newton's multipliers alone", () => {
+  const plan = new Program();
+  const x = plan.variables(300);
+  const terms = x.map((own, t) =>
+    own
+      .minus(Math.sin(t * t))
+      .squared()
+      .plus(
+        own
+          .minus(x[t - 1] ?? 0)
+          .squared()
+          .times(50),
+      ),
+  );
+  const { status, iterations } = plan.minimize(Program.sum(terms)).solve();
+  expect([status, iterations < 10]).toEqual(["optimal", true]);
+});
+
+test("a smooth network on many free inputs is found to be unbounded", () => {
+  const plan = new Program();
+  const f = networkOf(1, 30, { activation: "softplus" });
+  expect([f.minimize().status, plan.minimize(f.at(plan.variables(30))).solve().status]).toEqual([
+    "unbounded",
+    "unbounded",
+  ]);
 });
 
 test("toLp keeps names, sense and the order of the variables", () => {

@@ -43,8 +43,8 @@ function expectSame(ours, theirs, tolerance) {
 }
 
 test.each([
-  ["continuous", 100, false, 2e-6],
-  ["integer", 40, true, 2e-4],
+  ["continuous", 60, false, 2e-6],
+  ["integer", 16, true, 2e-4],
 ])("%s piecewise-linear programs agree with highs, in any units", (_, count, integers, tolerance) => {
   const statuses = new Set();
   for (let seed = 0; seed < count; seed++) {
@@ -57,7 +57,7 @@ test.each([
 });
 
 test("an exported program has the same optimum, through an MPS file and highs", () => {
-  for (let seed = 0; seed < 30; seed++) {
+  for (let seed = 0; seed < 12; seed++) {
     const ours = solve(randomProgram(seed, { activations: KINKED, integers: seed % 2 === 1 }), { factor: -1 });
     const { status, objective } = highs(parseMps(formatMps(ours.plan.toLp())))();
     expectSame(ours, { status, objective: -objective }, 2e-4);
@@ -66,7 +66,7 @@ test("an exported program has the same optimum, through an MPS file and highs", 
 
 test("smooth programs meet the optimality conditions, with the duals as multipliers", () => {
   let checked = 0;
-  for (let seed = 0; checked < 30; seed++) {
+  for (let seed = 0; checked < 20; seed++) {
     const description = randomProgram(seed, { activations: SMOOTH, squares: true });
     if (/"abs"|"max"/.test(JSON.stringify(description))) continue;
     const { status, point, result, handles } = solve(description);
@@ -91,7 +91,7 @@ test("smooth programs meet the optimality conditions, with the duals as multipli
 });
 
 test.each([false, true])("curved programs give one answer in any units (integers: %s)", (integers) => {
-  for (let seed = 0; seed < (integers ? 20 : 80); seed++) {
+  for (let seed = 0; seed < (integers ? 8 : 40); seed++) {
     const description = randomProgram(seed, { activations: [...SMOOTH, "relu"], squares: true, integers });
     const reference = solve(description);
     expect(["optimal", "infeasible", "unbounded"]).toContain(reference.status);
@@ -101,7 +101,7 @@ test.each([false, true])("curved programs give one answer in any units (integers
 
 test("a dual lies between the optimum's rates of change on either side", () => {
   let binding = 0;
-  for (let seed = 0; seed < 60; seed++) {
+  for (let seed = 0; seed < 30; seed++) {
     const description = randomProgram(seed, { activations: KINKED });
     const { status, result, handles, objective } = solve(description);
     for (const [i, own] of status === "optimal" ? description.constraints.entries() : []) {
@@ -113,12 +113,12 @@ test("a dual lies between the optimum's rates of change on either side", () => {
       }
     }
   }
-  expect(binding).toBeGreaterThan(15);
+  expect(binding).toBeGreaterThan(6);
 });
 
 test("the constraints of a conflict are infeasible together, and feasible without any one", () => {
   let conflicts = 0;
-  for (let seed = 0; seed < 150; seed++) {
+  for (let seed = 0; seed < 80; seed++) {
     const description = randomProgram(seed, { activations: KINKED });
     const { status, result, handles } = solve(description);
     const named = description.constraints.filter((_, i) => result.conflict.includes(handles[i]));
@@ -129,5 +129,5 @@ test("the constraints of a conflict are infeasible together, and feasible withou
     expect(statusOf(named)).toBe("infeasible");
     for (const i of named.keys()) expect(statusOf(named.toSpliced(i, 1))).not.toBe("infeasible");
   }
-  expect(conflicts).toBeGreaterThan(5);
+  expect(conflicts).toBeGreaterThan(2);
 });

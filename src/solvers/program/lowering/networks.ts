@@ -43,7 +43,7 @@ function functionOf(network: ConvexNetwork, workspace: Workspace): TermFunction 
     },
     isSmooth: isSmooth(network),
     isPiecewiseLinear: isPiecewiseLinear(network),
-    isSteep: Boolean(network.quadratic),
+    leastCurvature: network.quadratic ?? 0,
     fingerprint: network.layers.reduce((sum, { b }) => sum + total(b), 0),
     reach: (point, input) => reachOf(network, point, input),
   };

@@ -13,8 +13,8 @@ export interface TermFunction {
   /** Whether it has no kinks, and whether it has nothing else. */
   isSmooth: boolean;
   isPiecewiseLinear: boolean;
-  /** Whether it outgrows any plane in every direction. */
-  isSteep: boolean;
+  /** Its second derivative is at least this, everywhere and in every direction. */
+  leastCurvature: number;
   /** A number that tells it from other functions, and changes little when it does. */
   fingerprint: number;
   /** How far one argument must move from `point` to see the function bend; 0 if there is no telling. */
@@ -49,7 +49,7 @@ export function squareFunction(): TermFunction {
     oracle: { cutAt, hessianAt },
     isSmooth: true,
     isPiecewiseLinear: false,
-    isSteep: true,
+    leastCurvature: 2,
     fingerprint: 0,
     reach,
   };

@@ -1,8 +1,9 @@
 /** Tangents of terms, as rows. */
-import { type ConvexProgram, type Row, sizeOf } from "../lowering/convex-program.js";
+import { activityOf, type ConvexProgram, type Row, sizeOf } from "../lowering/convex-program.js";
 import type { Term } from "../lowering/term.js";
 
 const { abs, max, min } = Math;
+const INFINITY = Number.POSITIVE_INFINITY;
 
 /** A slope below this share of its terms is rounding, and would only upset the simplex method. */
 const DUST = 1e-15;
@@ -42,7 +43,7 @@ export function tangentOf(term: Term): Tangent {
   }
   values.push(1);
   sizes.push(1);
-  return { indices, values, lower, upper: Number.POSITIVE_INFINITY, term, point: at, sizes, age: 0 };
+  return { indices, values, lower, upper: INFINITY, term, point: at, sizes, age: 0 };
 }
 
 /** The tangents at some values of a term's inputs, but for any that overflow. `scratch` has an entry a column. */
@@ -81,6 +82,28 @@ export function cutsBetween(fresh: readonly Tangent[], older: readonly Tangent[]
   });
 }
 
+function riseOf({ term, values }: Tangent, ray: Float64Array): number {
+  return term.inputs.reduce((rise, j, i) => rise - values[i] * ray[j], 0);
+}
+
+/** Makes a ray of a long step, in place: the variables keep to their bounds, and the other columns follow them far out. */
+export function extendToRay(program: ConvexProgram, start: Float64Array, step: Float64Array, scratch: Float64Array) {
+  const { variables, lower, upper, definitions } = program;
+  for (let j = 0; j < variables; j++) if (Number.isFinite(step[j] > 0 ? upper[j] : lower[j])) step[j] = 0;
+  for (const definition of definitions) {
+    if ("pieces" in definition) {
+      step[definition.output] = definition.pieces.reduce(
+        (most, piece) => max(most, activityOf(piece, step)),
+        -INFINITY,
+      );
+    } else {
+      const [far] = tangentsAt(definition, [definition.inputs.map((j) => start[j] + RAY_LENGTH * step[j])], scratch);
+      step[definition.output] = far ? riseOf(far, step) : Number.NaN;
+    }
+  }
+  return step;
+}
+
 /**
  * The tangents that cut a ray off: none if the term never rises faster along it than its column does. One is a step
  * beyond the place where it first does. Another is much further on, unless the slope just grows.
@@ -96,13 +119,12 @@ export function cutsAlongRay(
   const length = inputs.reduce((longest, j) => max(longest, abs(ray[j]) / span[j]), 0);
   const at = (spans: number): Tangent[] =>
     tangentsAt(term, [inputs.map((j) => start[j] + (spans / length) * ray[j])], scratch);
-  const riseOf = ({ values }: Tangent): number => inputs.reduce((rise, j, i) => rise - values[i] * ray[j], 0);
   if (length === 0) return ray[output] < 0 ? tangentsAt(term, [inputs.map((j) => start[j])], scratch) : [];
   for (let spans = 1; spans < RAY_LENGTH; spans *= RAY_GROWTH) {
     const [cut] = at(spans);
     if (cut === undefined) break;
-    if (riseOf(cut) - ray[output] <= RAY_ROUNDING * sizeOf(cut, ray)) continue;
-    const far = at(SETTLED * spans).filter((other) => abs(riseOf(other)) <= 2 * abs(riseOf(cut)));
+    if (riseOf(cut, ray) - ray[output] <= RAY_ROUNDING * sizeOf(cut, ray)) continue;
+    const far = at(SETTLED * spans).filter((other) => abs(riseOf(other, ray)) <= 2 * abs(riseOf(cut, ray)));
     return [...at(2 * spans), ...far];
   }
   return [];

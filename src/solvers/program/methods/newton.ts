@@ -6,9 +6,10 @@ import type { Budget } from "../../../common/budget.js";
 import type { Task } from "../../../common/task.js";
 import { type ConvexProgram, complete, type Row, violationOf } from "../lowering/convex-program.js";
 import type { Term } from "../lowering/term.js";
-import { tangentOf } from "./cuts.js";
+import { type Tangent, tangentOf } from "./cuts.js";
 import { type Frame, inFrame, objectiveUnitOf, unitOf } from "./frame.js";
 import { InteriorPoint, type QuadraticProgram } from "./interior-point.js";
+import { lagrangianBound, type Rounded } from "./proof.js";
 import { outOfFrame, type Relaxation } from "./relaxation.js";
 
 const { abs, max, min } = Math;
@@ -30,7 +31,10 @@ const SHORTEST_SHARE = 1e-9;
 export interface Polish {
   /** For the program's rows. */
   multipliers: Float64Array;
-  hasConverged: boolean;
+  /** If it has converged: the bound that its multipliers prove, with tangents at its point. */
+  bound?: Rounded;
+  /** If it has not: how far it went after its first step, which may be along a ray. */
+  step?: Float64Array;
 }
 
 /** Σ weight·Hessian + damping, over the smooth terms' inputs, as entries of a lower triangle in the frame. */
@@ -61,6 +65,33 @@ function meritOf({ cost, rows, checkedRows }: ConvexProgram, penalties: Float64A
   return merit;
 }
 
+/** The bound from tangents of the smooth terms at `x`, between the program's rows and the other terms' cuts. */
+function boundAt(
+  program: ConvexProgram,
+  smooth: readonly Term[],
+  cuts: readonly Tangent[],
+  duals: Float64Array,
+  { center: x, span }: Frame,
+): Rounded {
+  const rows = [...program.rows, ...smooth.map((term) => tangentOf(term)), ...cuts];
+  const reduced = Float64Array.from(program.cost);
+  const subtract = ({ indices, values }: Row, dual: number): void => {
+    for (let k = 0; k < indices.length; k++) reduced[indices[k]] -= dual * values[k];
+  };
+  for (const [i, row] of rows.entries()) subtract(row, duals[i]);
+  const curvature = new Float64Array(x.length);
+  // Each tangent's multiplier takes up what is left of its column's cost, from the outer terms to the inner.
+  for (let k = smooth.length - 1, i = program.rows.length + k; k >= 0; k--, i--) {
+    const { f, varying, output, switchColumn } = smooth[k];
+    const change = max(reduced[output], -duals[i]);
+    subtract(rows[i], change);
+    duals[i] += change;
+    const least = switchColumn === undefined ? duals[i] * f.leastCurvature : 0;
+    for (const { column, factor } of varying) curvature[column] += least * factor ** 2;
+  }
+  return lagrangianBound(program, program.cost, rows, duals, x, span, curvature);
+}
+
 /** Moves `x` towards the optimum, in place. New cuts for the terms with kinks go into `relaxation`. */
 export function* newton(
   program: ConvexProgram,
@@ -80,6 +111,10 @@ export function* newton(
   const solver = new InteriorPoint(budget);
   let weights = smooth.map(({ output }) => max(program.cost[output], 0) / objectiveUnit);
   let damping = FIRST_DAMPING;
+  let first: Float64Array | undefined;
+  // A square's bound of 0 would cut its tangent short, and take a part of the multiplier that weighs its Hessian.
+  const lower = program.lower.slice();
+  for (const { output } of smooth) lower[output] = Number.NEGATIVE_INFINITY;
 
   complete(program, x);
   for (let steps = 0; steps < MAX_STEPS && !budget.isSpent(); steps++) {
@@ -90,7 +125,7 @@ export function* newton(
     const problem: QuadraticProgram = {
       cost,
       hessian: hessianOf(smooth, weights, span, damping),
-      lower: span.map((own, j) => (program.lower[j] - x[j]) / own),
+      lower: span.map((own, j) => (lower[j] - x[j]) / own),
       upper: span.map((own, j) => (program.upper[j] - x[j]) / own),
       rows: rows.map((row, i) => inFrame(row, here, units[i])),
     };
@@ -105,7 +140,7 @@ export function* newton(
     const length = smooth.reduce((most, { inputs }) => inputs.reduce((own, j) => max(own, abs(step[j])), most), 0);
     if (!(length < WILD_STEP)) break;
 
-    trial.set(outOfFrame(program, here, step, target));
+    trial.set(outOfFrame({ lower, upper: program.upper }, here, step, target));
     complete(program, trial);
     const rowsBefore = relaxation.rows.length;
     for (const term of kinked) {
@@ -123,11 +158,13 @@ export function* newton(
       yield;
     }
     x.set(trial);
+    first ??= x.slice();
     if (isExact && share === 1 && (length <= LAST_STEP || (curvature <= LAST_CURVATURE && length <= SHORT_STEP))) {
-      return { multipliers, hasConverged: true };
+      const all = duals.map((dual, i) => (dual * objectiveUnit) / units[i]);
+      return { multipliers, bound: boundAt(program, smooth, cuts, all, here) };
     }
     if (share === 1) damping /= DAMPING_DECAY;
     else if (isExact) damping = min(max(damping, curvature / length ** 2) / share, 1);
   }
-  return { multipliers, hasConverged: false };
+  return { multipliers, step: first?.map((own, j) => x[j] - own) };
 }

@@ -8,7 +8,7 @@ import type { Task } from "../../../common/task.js";
 import type { Status } from "../../lp/problem/standard-form.js";
 import { type ConvexProgram, complete, violationOf } from "../lowering/convex-program.js";
 import type { Term } from "../lowering/term.js";
-import { cutsAbout, cutsAlongRay, cutsBetween, type Tangent, tangentOf } from "./cuts.js";
+import { cutsAbout, cutsAlongRay, cutsBetween, extendToRay, type Tangent, tangentOf } from "./cuts.js";
 import { chooseFrame, type Frame } from "./frame.js";
 import { Gap } from "./gap.js";
 import { newton } from "./newton.js";
@@ -132,7 +132,8 @@ export class OuterApproximation {
     for (let round = 0, rays = 0; round < maxRounds; round++) {
       if (budget.isSpent()) break;
       if (isCurved && round >= this.newtonRound) {
-        yield* this.polish();
+        const ending = yield* this.polish();
+        if (ending !== undefined) return ending;
         this.newtonRound = 2 * round + ROUNDS_BEFORE_NEWTON;
       }
       const status = yield* this.relaxation.solve(budget);
@@ -211,7 +212,7 @@ export class OuterApproximation {
   private *isUnboundedAlongValley(): Task<boolean> {
     const { program, point, frame } = this;
     const open = program.terms
-      .flatMap(({ f, inputs }) => (f.isSteep ? inputs : []))
+      .flatMap(({ f, inputs }) => (f.leastCurvature > 0 ? inputs : []))
       .filter((j) => program.upper[j] - program.lower[j] === INFINITY);
     if (open.length === 0) return false;
     const boxed = { ...program, lower: program.lower.slice(), upper: program.upper.slice() };
@@ -233,15 +234,16 @@ export class OuterApproximation {
     return true;
   }
 
-  private *polish(): Task<void> {
-    const { program, relaxation, point, gap } = this;
+  /** Newton's method, which may settle the program by itself. Otherwise its point gives each term a cut. */
+  private *polish(): Task<Status | undefined> {
+    const { program, relaxation, point, gap, frame } = this;
     point.set(gap.point ?? point);
-    const { multipliers, hasConverged } = yield* newton(program, relaxation, this.frame, point, this.budget);
-    complete(program, point);
-    for (const term of program.terms) {
-      if (Number.isFinite(term.value)) relaxation.add(tangentOf(term));
-    }
-    gap.offer(point, multipliers, hasConverged);
+    const { multipliers, bound, step } = yield* newton(program, relaxation, frame, point, this.budget);
+    gap.offer(complete(program, point), multipliers, bound !== undefined);
+    for (const term of program.terms) if (Number.isFinite(term.value)) relaxation.add(tangentOf(term));
+    if (step) return isImprovingRay(program, extendToRay(program, point, step, this.vertex)) ? "unbounded" : undefined;
+    if (bound) gap.raiseBound(bound, multipliers);
+    return gap.isPolished && gap.isClosed() && this.finishes ? "optimal" : undefined;
   }
 
   /** Returns whether it has made a new relaxation. */

@@ -22,7 +22,7 @@ export interface Rounded {
 /**
  * The least value over the columns' bounds of cost·x + Σ yᵢ·(boundᵢ − rowᵢ·x), which no feasible point's cost is below.
  * It is summed as a difference from the point `near`, so that wide bounds cost no digits. Without a cost, a positive
- * result proves that no point is feasible.
+ * result proves that no point is feasible. `curvature` is, by column, what the terms bend up from the tangents at `near`.
  */
 export function lagrangianBound(
   { lower, upper }: ConvexProgram,
@@ -31,6 +31,7 @@ export function lagrangianBound(
   multipliers: Float64Array,
   near: Float64Array,
   span: Float64Array,
+  curvature?: Float64Array,
 ): Rounded {
   const reduced = cost ? Float64Array.from(cost) : new Float64Array(lower.length);
   const sizes = reduced.map(abs);
@@ -56,7 +57,8 @@ export function lagrangianBound(
   for (let j = 0; j < reduced.length; j++) {
     if (reduced[j] === 0) continue;
     const distance = reduced[j] > 0 ? near[j] - lower[j] : upper[j] - near[j];
-    const moved = abs(reduced[j]) <= CANCELLED * sizes[j] ? min(distance, span[j]) : distance;
+    let moved = abs(reduced[j]) <= CANCELLED * sizes[j] ? min(distance, span[j]) : distance;
+    if (curvature?.[j]) moved = min(moved, abs(reduced[j]) / (2 * curvature[j]));
     value -= abs(reduced[j]) * moved;
     terms += sizes[j] * abs(moved);
   }

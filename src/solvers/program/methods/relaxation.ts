@@ -42,7 +42,7 @@ export function frameLp(program: ConvexProgram, rows: readonly Row[], frame: Fra
 
 /** Writes a point of the frame in the caller's units. A column that is at a bound is exactly there. */
 export function outOfFrame(
-  { lower, upper }: ConvexProgram,
+  { lower, upper }: Pick<ConvexProgram, "lower" | "upper">,
   { center, span }: Frame,
   from: Float64Array,
   x: Float64Array,
