@@ -15,8 +15,8 @@ const { max, min, sqrt } = Math;
 /** The method is tried where a Newton step costs this many multiply-adds, a tenth of a second, and so many sweeps. */
 const MIN_NEWTON_COST = 1e8;
 const MIN_NEWTON_SWEEPS = 50;
-/** It hands over to Newton's method once it has cost as much as this many of its steps, a quarter of a solve. */
-const NEWTON_STAKE = 6;
+/** It hands over to Newton's method once it has cost as much as this many of its steps, a tenth of a solve. */
+const NEWTON_STAKE = 2;
 /** A round visits so many times the number of rows, in at most so many sweeps, and then pays for a certificate. */
 const ROUND_PASSES = 4;
 const MAX_ROUND_SWEEPS = 12;
@@ -91,6 +91,8 @@ export class CoordinateAscent implements Method {
 
   *minimize(run: Run, start: Float64Array | undefined): Task<void, Standing> {
     const { incumbent, budget } = run;
+    // With no penalty, the dual has only equations, which sweeps never meet closely enough for a bound.
+    if (this.problem.penalties[0].radius === 0) return yield* this.newton.minimize(run, start);
     yield* this.begin(run, start);
     for (let stalls = 0; stalls < MAX_STALLS && !this.isTimeForNewton(); ) {
       yield run.standing();
@@ -114,7 +116,7 @@ export class CoordinateAscent implements Method {
 
     // A θ far outside the dual's constraints would throw the weights far away, and take many sweeps to mend.
     yield* design.multiplyTransposed(point.duals, gradient);
-    let factor = penalties.some(({ radius }) => radius > 0) ? 1 : 0;
+    let factor = 1;
     for (const [block, { radius }] of penalties.entries()) {
       if (radius > 0) factor = min(factor, radius / this.blockNorm(gradient, block));
     }
