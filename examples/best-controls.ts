@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { IcnnRegressor } from "convexnet";
 import { lineChart, saveCharts, scatterChart } from "./support/chart.js";
-import { readColumns } from "./support/csv.js";
+import { readColumns, readDecimalOption } from "./support/csv.js";
 import { withProgress } from "./support/progress.js";
 
 const SAMPLE = join(__dirname, "data", "operating-points.csv");
@@ -34,13 +34,11 @@ function readArguments(args: string[]) {
     decimal: { type: "string" },
   } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  const { cost, decimal } = values;
+  const { cost } = values;
+  const decimal = readDecimalOption(values.decimal);
   const [controls, conditions] = [values.controls.split(","), values.conditions.split(",")];
   const budget = Number(values.budget);
   if (!Number.isFinite(budget)) throw new Error(`--budget is "${values.budget}"; expected a number`);
-  if (decimal !== undefined && decimal !== "." && decimal !== ",") {
-    throw new Error(`--decimal is "${decimal}"; expected . or ,`);
-  }
   const rows = readColumns(positionals[0] ?? SAMPLE, [cost, ...controls, ...conditions], decimal);
   return { cost, controls, conditions, budget, X: rows.map((row) => row.slice(1)), costs: rows.map((row) => row[0]) };
 }

@@ -180,6 +180,11 @@ test("a stray value counts as a gap", () => {
   expect(rootMeanSquare(forecastWith(-999), forecastWith(Number.NaN))).toBeLessThan(1e-9);
 });
 
+test("a tall spike that recurs is no stray", () => {
+  const series = simulate(1, 210, (t, shock) => 50 + (t % 52 === 10 ? 100 : 0) + shock);
+  expect(forecaster({ season: 52 }).fit([series]).forecast(series, 9).mean[8]).toBeGreaterThan(140);
+});
+
 test("a steady series is forecast from a history no longer than its window", () => {
   const series = simulate(1, 280, (t, shock, before) => 500 - 0.8 * ((before[t - 1] ?? 500) - 500) + 5 * shock);
   const model = forecaster({ window: 2 }).fit([series]);

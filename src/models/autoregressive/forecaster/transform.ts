@@ -16,6 +16,7 @@ const ENTRIES_PER_YIELD = 20_000;
 /** The bulk of the values leaves out this share at either end. A stray is so many of its widths beyond it. */
 const TAIL_SHARE = 0.025;
 const STRAY_WIDTHS = 5;
+const MAX_STRAY_VALUES = 2;
 const MAX_SORTED = 20_000;
 
 /** A value beyond these that follows one within them is a stray, such as −999 for "no reading", and counts as a gap. */
@@ -43,9 +44,11 @@ export function fencesOf(all: readonly Series[]): Fences {
   const sorted = Float64Array.from(sample).sort();
   const tail = ceil(TAIL_SHARE * sorted.length);
   const [lower, upper] = [sorted[tail], sorted[sorted.length - 1 - tail]];
-  // Where nearly all values are equal, the others are the series.
-  if (!(upper > lower)) return { lower: Number.NEGATIVE_INFINITY, upper: Number.POSITIVE_INFINITY };
-  return { lower: lower - STRAY_WIDTHS * (upper - lower), upper: upper + STRAY_WIDTHS * (upper - lower) };
+  const fences = { lower: lower - STRAY_WIDTHS * (upper - lower), upper: upper + STRAY_WIDTHS * (upper - lower) };
+  const outside = new Set(sorted.filter((value) => value < fences.lower || value > fences.upper));
+  // Spikes are part of the series if they recur in many sizes, if a covariate may explain them, or if all else is flat.
+  const areStrays = outside.size <= MAX_STRAY_VALUES && upper > lower && all.every(({ columns }) => columns === 0);
+  return areStrays ? fences : { lower: Number.NEGATIVE_INFINITY, upper: Number.POSITIVE_INFINITY };
 }
 
 /** The entry at a place, or NaN if it is a stray. */
