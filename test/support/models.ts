@@ -42,6 +42,21 @@ export const MODEL_CASES = [
     calls: ofLabels,
   },
   {
+    name: "icnn-classifier-images",
+    Model: IcnnClassifier,
+    options: {
+      ...training,
+      image: [3, 1, 1],
+      convolutions: [
+        { filters: 2, size: 2, padding: 1 },
+        { filters: 2, size: 1, pool: 2 },
+      ],
+    },
+    isSlow: true,
+    data: [X, labels],
+    calls: ofLabels,
+  },
+  {
     name: "icnn-regressor",
     Model: IcnnRegressor,
     options: { ...training, convexInputs: [1, 0], increasing: [1] },

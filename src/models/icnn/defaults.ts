@@ -110,3 +110,20 @@ export const MULTI_LABEL = {
 export const JOINT_LABELS: Proportions = { yGain: 0.4, biasDeviation: 0, outputGain: 4, xPace: 0.55, yPace: 3 };
 /** A partially convex one has its slope for that, and starts nearly linear in y. */
 export const PARTIAL_LABELS: Proportions = { yGain: 0.4, biasDeviation: 0, outputGain: 1, xPace: 1, yPace: 1 };
+
+export const CONVOLUTIONS = {
+  /** A factor on the steps of the filters, each of whose gradients is a mean over many places, and so is steady. */
+  pace: 2.5,
+  /** Non-negative weights start smaller, and their steps are a little longer for it. */
+  convexGain: 0.7,
+  convexPace: 1.15,
+  /** A convex unit starts from about so many of its inputs. From all, every unit would measure the same amount of ink. */
+  firstInputs: 3,
+  affineChannels: 3,
+  biasSize: 0.5,
+  /** A pooled unit's mean at the start, and a size that lets the estimate follow it over some hundred steps. */
+  firstMean: 0.6,
+  meanSize: 0.1,
+  /** Noise in the pixels would raise every convex unit, which prediction then lacks. */
+  dropout: 0,
+};

@@ -2,6 +2,7 @@
 import type * as v from "valibot";
 import type { Task } from "../../common/task.js";
 import { type Matrix, readTable, type Table } from "../../tensor/arguments.js";
+import { byChannel } from "../data/channels.js";
 import { type Examples, type SampleWeights, sampleWeightEntries, type Targets } from "../data/examples.js";
 import { renewScaling, type Scaling, sparseAwareScaling, spreadsOf } from "../data/standardize.js";
 import { type ColumnStatistics, inputStatistics } from "../data/statistics.js";
@@ -19,12 +20,14 @@ export function networkStateEntries(): v.ObjectEntries {
   return { scaling: storedScaling(), report: storedReport() };
 }
 
-/** The summary of the training rows, their scaling, and each column's deviation once it is scaled. */
+/** The summary of the training rows, their scaling, and each column's deviation once it is scaled. Images have `channels`. */
 export function* scaleInputs(
   { table, sampleWeights }: Examples<Targets>,
   previous: NetworkState | undefined,
+  channels?: number,
 ): Task<{ statistics: ColumnStatistics; scaling: Scaling; spreads: Float64Array }> {
-  const statistics = yield* inputStatistics(table, sampleWeights);
+  const ofColumns = yield* inputStatistics(table, sampleWeights);
+  const statistics = channels === undefined ? ofColumns : byChannel(ofColumns, channels);
   const { scaling } = renewScaling(previous?.scaling, sparseAwareScaling(statistics), statistics);
   return { statistics, scaling, spreads: spreadsOf(statistics, scaling) };
 }

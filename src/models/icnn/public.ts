@@ -4,6 +4,7 @@ export type { NetworkReport } from "../training/report.js";
 export { IcnnClassifier, type IcnnClassifierOptions } from "./classifiers/classifier.js";
 export type { ClassifierOptions } from "./classifiers/classifier-base.js";
 export { MlpClassifier } from "./classifiers/mlp.js";
+export type { Convolution, ImageOptions } from "./energy/convolutions.js";
 export { Icnn } from "./icnn.js";
 export { IcnnMultiLabel, type IcnnMultiLabelOptions } from "./multi-label/multi-label.js";
 export type { ArgminOptions, Constraints, IcnnProblem, MinimizeProblem } from "./problem.js";

@@ -16,6 +16,8 @@ export interface Part {
   /** The first entries are uniform, with this mean and deviation. Both default to 0. */
   mean?: number;
   deviation?: number;
+  /** The share of the first entries that are drawn. The others are 0. Default 1. */
+  density?: number;
   /** The spread of the input that each column reads. A column whose input is constant starts at zero and stays there. */
   spreads?: Float64Array;
   /** The least value of every entry, or of each column's. */
@@ -68,10 +70,11 @@ export function* drawWeights(blueprint: Blueprint, random: Random): Task<Weights
 }
 
 function draw(data: Float64Array, start: number, part: Part, random: Random): void {
-  const { shape, mean = 0, deviation = 0, spreads } = part;
+  const { shape, mean = 0, deviation = 0, density = 1, spreads } = part;
   const width = Math.sqrt(12) * deviation;
   const columns = shape[shape.length - 1];
   for (let i = start, end = Math.min(data.length, start + DRAWS_PER_YIELD); i < end; i++) {
+    if (density < 1 && random.uniform() >= density) continue;
     const value = mean + width * (random.uniform() - 0.5);
     if (spreads?.[i % columns] !== 0) data[i] = value < floorAt(part, i) ? -value : value;
   }

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { Random } from "../../../common/random.js";
 import { runTask, type Task } from "../../../common/task.js";
 import type { Matrix } from "../../../tensor/arguments.js";
+import { sizeOf } from "../../../tensor/shape.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { readExamples, type SampleWeights } from "../../data/examples.js";
 import {
@@ -53,6 +54,10 @@ export interface Classification {
 
 /** What sets one classifier apart from another. */
 export interface ClassifierNetwork {
+  /** The shape of a row, if it is an image. */
+  image?: readonly number[];
+  /** Its own default, if it has one. */
+  dropout?: number;
   blueprint(spreads: Float64Array, classes: number): Blueprint;
   fit(data: Classification): Pick<Fit, "learner" | "schedule" | "sampleWeights" | "lossOf" | "linear" | "finish">;
   /** A point of the simplex for each row. */
@@ -64,6 +69,7 @@ function stateSchema(network: ClassifierNetwork): v.GenericSchema {
     const spreads = alike(scaling.center.length);
     return v.strictObject({
       ...networkStateEntries(),
+      scaling: storedScaling(network.image && sizeOf(network.image)),
       classes: storedClasses(),
       weights: storedWeights(network.blueprint(spreads, classes.length)),
       linear: v.optional(storedWeights(linearBlueprint(classes.length, spreads))),
@@ -104,14 +110,22 @@ export abstract class Classifier<Options extends Settled<ClassifierOptions>> ext
     const { network, options } = this;
     const { previous } = request;
     const reader = { name: "labels", read: readLabels };
-    const { training, validation } = yield* readExamples(request, reader, previous?.scaling.center.length);
+    const { training, validation } = yield* readExamples(
+      request,
+      reader,
+      previous?.scaling.center.length ?? (network.image && sizeOf(network.image)),
+    );
     const { table, targets: labels, sampleWeights, origins } = training;
     const classes = previous?.classes ?? classesOf(labels);
     yield;
     const truth = classIndices(labels, classes, origins);
-    const { scaling, spreads } = yield* scaleInputs(training, previous);
+    const { scaling, spreads } = yield* scaleInputs(training, previous, network.image?.[0]);
     const random = new Random(options.seed);
-    const drop = dropout(options.dropout ?? CLASSIFIER.dropout(table.columns), table.columns, random);
+    const drop = dropout(
+      options.dropout ?? network.dropout ?? CLASSIFIER.dropout(table.columns),
+      table.columns,
+      random,
+    );
     const batchOf = (rows: Int32Array): Tensor => drop(scaledRows(table, rows, scaling));
 
     const learned = yield* fitNetwork(options, {

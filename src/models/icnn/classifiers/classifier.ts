@@ -3,10 +3,12 @@ import { readOptions } from "../../../common/options.js";
 import type { Vector } from "../../../tensor/arguments.js";
 import { type RowSource, takeEntries, viewRows } from "../../data/rows.js";
 import type { Scaling } from "../../data/standardize.js";
+import { countWeights } from "../../training/blueprint.js";
 import type { Learner } from "../../training/learner.js";
 import type { Weights } from "../../training/loop.js";
 import { dropoutOption, networkOptionEntries, type Settled } from "../../training/options.js";
-import { CLASSIFIER, ICNN_CLASSIFIER } from "../defaults.js";
+import { CLASSIFIER, CONVOLUTIONS, ICNN_CLASSIFIER } from "../defaults.js";
+import { convolutionWork, type ImageOptions, imageOptionEntries } from "../energy/convolutions.js";
 import { minimizers, plainLayers, scaledInput } from "../energy/inference.js";
 import { labelArchitecture, labelBlueprint } from "../energy/label-network.js";
 import { energiesAt } from "../energy/network.js";
@@ -16,7 +18,7 @@ import { maxMarginLoss } from "./max-margin.js";
 import { emphasizedWeights, priceRareClasses } from "./rare-classes.js";
 
 /** The options of `IcnnClassifier`. */
-export interface IcnnClassifierOptions extends ClassifierOptions {
+export interface IcnnClassifierOptions extends ClassifierOptions, ImageOptions {
   /** `"xy"` (the default) is the paper's network, convex in the input and the label together. `"y"` is free in the input. */
   convexIn?: "xy" | "y";
   /** How training finds each row's most violating label: by a few Frank-Wolfe steps (`"approximate"`, the default), or `"exact"`. */
@@ -30,15 +32,19 @@ function energyNetwork(options: Options): ClassifierNetwork {
   const isExact = options.lossAugmented === "exact";
   const solve = (weights: Weights, table: RowSource, scaling: Scaling, labels: number) =>
     minimizers(table, scaling, (x) => energiesAt(architecture, weights, x), { domain: "simplex", labels });
+  const convolving = convolutionWork(options);
   return {
+    image: options.image,
+    dropout: options.convolutions?.length ? CONVOLUTIONS.dropout : undefined,
     blueprint: (spreads, classes) => labelBlueprint(architecture, spreads, classes),
     fit(data) {
       const { table, scaling, spreads, classes, truth, batchOf } = data;
       const sampleWeights = emphasizedWeights(data);
       const solveRows = (weights: Weights, rows: Int32Array) => solve(weights, viewRows(table, rows), scaling, classes);
+      const blueprint = labelBlueprint(architecture, spreads, classes);
       const learner: Learner = {
-        blueprint: labelBlueprint(architecture, spreads, classes),
-        rowCost: isExact ? 10 : 1,
+        blueprint,
+        rowCost: (isExact ? 10 : 1) + convolving / countWeights(blueprint),
         loss: (weights, rows) =>
           maxMarginLoss(architecture, weights, isExact, {
             x: batchOf(rows),
@@ -72,6 +78,7 @@ export class IcnnClassifier extends Classifier<Options> {
     const schema = v.strictObject({
       ...networkOptionEntries(CLASSIFIER.hidden),
       dropout: dropoutOption(),
+      ...imageOptionEntries(),
       convexIn: v.optional(v.picklist(["xy", "y"]), "xy"),
       lossAugmented: v.optional(v.picklist(["approximate", "exact"]), "approximate"),
     });

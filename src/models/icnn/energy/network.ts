@@ -14,13 +14,15 @@ import { sum } from "../../../autodiff/reductions.js";
 import type { Activation } from "../../../solvers/inference/activations.js";
 import { activate, type Energies } from "../../../solvers/inference/ops.js";
 import { tensor } from "../../../tensor/compute/create.js";
+import { sizeOf } from "../../../tensor/shape.js";
 import type { Tensor } from "../../../tensor/tensor.js";
 import { alike, type Blueprint, type Part, reading, selecting } from "../../training/blueprint.js";
 import type { Weights } from "../../training/loop.js";
 import type { Proportions } from "../defaults.js";
+import { convexPart, convolutionBlueprint, convolved, type ImageOptions, shapesOf } from "./convolutions.js";
 import { perceptron, perceptronBlueprint, UNIT_SPREAD } from "./perceptron.js";
 
-export interface Architecture {
+export interface Architecture extends ImageOptions {
   hidden: readonly number[];
   activation: Activation;
   /** Whether f is convex in x too. */
@@ -48,8 +50,14 @@ export function networkBlueprint(
 ): Blueprint {
   const { hidden, activation, isJoint, slopeFloor } = architecture;
   const { yGain, biasDeviation, outputGain, xPace, yPace } = proportions;
-  const blueprint = isJoint ? {} : perceptronBlueprint(hidden, xSpreads);
-  const features = isJoint ? xSpreads : alike(hidden[hidden.length - 1], UNIT_SPREAD);
+  const [, ...convolvedShapes] = shapesOf(architecture);
+  const top = convolvedShapes.at(-1);
+  const inputs = top ? alike(sizeOf(top)) : xSpreads;
+  const blueprint = {
+    ...convolutionBlueprint(architecture, isJoint),
+    ...(!isJoint && perceptronBlueprint(hidden, inputs)),
+  };
+  const features = isJoint ? inputs : alike(hidden[hidden.length - 1], UNIT_SPREAD);
   // The mean of a unit whose input is standard normal, and so has a mean size of 0.8.
   const meanUnit = sum(activate(tensor([-0.8, 0.8]), activation)).item() / 2;
 
@@ -61,7 +69,8 @@ export function networkBlueprint(
     blueprint[`Wy${i}`] = { ...paced(reading(units, ySpreads, yGain), yPace), floor: slopeFloor, ...start };
     blueprint[`b${i}`] = { shape: [units], size: 1, mean: -zGain * meanUnit, deviation: biasDeviation, ...start };
     const ofFeatures = { ...paced(reading(units, features, 1), xPace), ...start };
-    if (features.length > 0) blueprint[`Wx${i}`] = isJoint ? selecting(ofFeatures) : ofFeatures;
+    if (isJoint && top) blueprint[`Wx${i}`] = { ...convexPart(ofFeatures.shape), ...start };
+    else if (features.length > 0) blueprint[`Wx${i}`] = isJoint ? selecting(ofFeatures) : ofFeatures;
     if (i === 0) continue;
     blueprint[`Wz${i}`] = paced(nonNegativePart(units, hidden[i - 1], zGain), isOutput ? 1 : yPace);
     if (isJoint) continue;
@@ -78,7 +87,8 @@ export function networkBlueprint(
 /** The energies for the rows of `x`, which is scaled. */
 export function energiesAt(architecture: Architecture, weights: Weights, x: Tensor, drop = (u: Tensor) => u): Energies {
   const { hidden, activation, isJoint, slopeFloor } = architecture;
-  const features = isJoint ? x : drop(perceptron(weights, hidden.length, activation, x));
+  const inputs = convolved(architecture, weights, x);
+  const features = isJoint ? inputs : drop(perceptron(weights, hidden.length, activation, inputs));
   const affine = (W: string, b: string): Tensor =>
     W in weights ? dense([[features, weights[W]]], weights[b]) : weights[b];
   const layers = [...hidden, 1].map((_, i) => ({
