@@ -6,9 +6,12 @@ export interface Points {
   labels: number[];
 }
 
-export type WindowName = "nearest" | "previous";
+export type WindowName = "positions" | "previous";
 
-export type Job = ({ name: "icnn" | "relu" } & Points) | { name: "digits"; window: WindowName; seed: number };
+export type Job =
+  | ({ name: "icnn" | "relu" } & Points)
+  | { name: "decision" | "forecast"; seed: number }
+  | { name: "digits"; window: WindowName; seed: number };
 
 /** Ends the worker's present job, and starts another if there is one. */
 export interface Order {
@@ -22,10 +25,39 @@ export interface Picture {
   values: Float32Array;
 }
 
+/** The side of the square of inputs in which costs are measured. */
+export const INPUT_RANGE = 10;
+
+/** Measured costs and their fit. */
+export interface Costs {
+  X: number[][];
+  /** From 0 for the lowest to 1 for the highest. */
+  shades: number[];
+  /** The corners of the region near the data. */
+  region: number[][];
+  /** The fitted model's file. */
+  file: Uint8Array;
+}
+
+/** A series, whose last entries were held back and forecast. */
+export interface Outlook {
+  series: number[];
+  mean: number[];
+  /** The lower and the upper edge of the band. */
+  band: number[][];
+}
+
+/** What a panel draws. */
+export interface Scene {
+  picture?: Picture;
+  costs?: Costs;
+  outlook?: Outlook;
+}
+
 export interface Update {
   /** What to say under the picture. */
   text?: string;
-  picture?: Picture;
+  scene?: Scene;
   /** The next value of the curve. */
   measure?: number;
   state?: "done" | "failed";

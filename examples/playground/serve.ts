@@ -5,7 +5,7 @@ import { context } from "esbuild";
 import { binarize, loadMnist } from "../support/mnist.js";
 
 const FOLDER = resolve("out/playground");
-const DIGITS = 2000;
+const DIGITS = 6000;
 
 /** Eight pixels a byte. */
 function packedDigits(): Uint8Array {
@@ -19,9 +19,10 @@ async function serve(): Promise<void> {
   mkdirSync(FOLDER, { recursive: true });
   writeFileSync(join(FOLDER, "digits.bin"), packedDigits());
   const bundler = await context({
-    entryPoints: ["index.html", "style.css", "page.ts", "worker.ts"].map((file) => join(__dirname, file)),
+    entryPoints: ["index.html", "style.css", "page/page.ts", "worker/worker.ts"].map((file) => join(__dirname, file)),
     loader: { ".html": "copy" },
     outdir: FOLDER,
+    entryNames: "[name]",
     bundle: true,
     minify: true,
   });

@@ -16,27 +16,24 @@ import {
   tensor,
   transpose,
 } from "convexnet";
-import type { Picture, Points, Update } from "./messages.js";
+import type { Points, Update } from "../messages.js";
+import { pictureOf } from "./grid.js";
 
 const MAX_ROUNDS = 30;
 const STEPS_PER_ROUND = 32;
 const BATCH_SIZE = 32;
 const GATES = 100;
+/** So weak a penalty that a lone point among those of the other colour is worth a neuron. */
+const BETA = 2e-5;
 const TOLERANCES = [0.9, 0.7, 0.5, 0.3, 0.2, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
 /** The sides of the pictures during a fit and at its end. */
 const DRAFT_SIDE = 56;
 const FINAL_SIDE = 168;
 
-/** A function of the plane, at the centres of a grid's cells. */
-function draw(side: number, valuesAt: (places: Tensor) => Tensor): Picture {
-  const ticks = Array.from({ length: side }, (_, i) => (2 * i + 1) / side - 1);
-  const values = ticks.flatMap((y) => valuesAt(tensor(ticks.map((x) => [x, -y]))).toArray<number[]>()).flat();
-  return { side, values: Float32Array.from(values) };
-}
-
 export async function* fitIcnn({ X, labels }: Points, signal: AbortSignal): AsyncIterable<Update> {
   const epochs = Math.ceil(STEPS_PER_ROUND / Math.ceil(X.length / BATCH_SIZE));
-  const model = new IcnnClassifier({ hidden: [64, 64], epochs, batchSize: BATCH_SIZE });
+  // As the pixels of an image, both coordinates share one scale, so that the model sees the distances that the eye does.
+  const model = new IcnnClassifier({ image: [1, 1, 2], hidden: [64, 64], epochs, batchSize: BATCH_SIZE });
   const regions = (places: Tensor): Tensor => tensor(model.predict(places) as number[]);
   // A loss of zero means that every point has its margin.
   for (let round = 1, loss = 1; round <= MAX_ROUNDS && loss > 0; round++) {
@@ -45,9 +42,9 @@ export async function* fitIcnn({ X, labels }: Points, signal: AbortSignal): Asyn
     loss = mean(losses).item();
     const right = model.predict(X).filter((label, i) => label === labels[i]).length;
     const text = `${right} of ${X.length} points are right after ${round * epochs} epochs.`;
-    yield { text, measure: loss, picture: draw(DRAFT_SIDE, regions) };
+    yield { text, measure: loss, scene: { picture: pictureOf(DRAFT_SIDE, regions) } };
   }
-  yield { picture: draw(FINAL_SIDE, regions) };
+  yield { scene: { picture: pictureOf(FINAL_SIDE, regions) } };
 }
 
 function withBias(X: Tensor): Tensor {
@@ -62,18 +59,19 @@ function probabilities({ v, w }: ConvexReluResult, places: Tensor): Tensor {
 
 export function* fitRelu({ X, labels }: Points): Iterable<Update> {
   const gates = randn([GATES, 3]);
-  const problem = { X: withBias(tensor(X)), y: labels, loss: "logistic", beta: 1e-3, gates } as const;
+  const problem = { X: withBias(tensor(X)), y: labels, loss: "logistic", beta: BETA, gates } as const;
   let warmStart: ConvexReluResult | undefined;
   for (const tolerance of TOLERANCES) {
     const result = solveConvexRelu(problem, { tolerance, warmStart });
-    const { objective, lowerBound } = result;
-    const gap = (objective - lowerBound) / objective;
+    const { objective, lowerBound, gap } = result;
+    const right = labels.filter(
+      (label, i) => label === Math.round(probabilities(result, tensor([X[i]])).item()),
+    ).length;
+    const side = tolerance === TOLERANCES.at(-1) ? FINAL_SIDE : DRAFT_SIDE;
     yield {
-      text: `Gap ${gap.toExponential(1)}: the objective is ${objective.toFixed(7)}, and none is below ${lowerBound.toFixed(7)}.`,
+      text: `${right} of ${X.length} points are right. Gap ${gap.toExponential(1)}: the objective is ${objective.toPrecision(6)}, and none is below ${lowerBound.toPrecision(6)}.`,
       measure: gap,
-      picture: draw(tolerance === TOLERANCES.at(-1) ? FINAL_SIDE : DRAFT_SIDE, (places) =>
-        probabilities(result, places),
-      ),
+      scene: { picture: pictureOf(side, (places) => probabilities(result, places)) },
     };
     warmStart = result;
   }

@@ -1,15 +1,33 @@
 /** Runs one job at a time, off the page's thread. */
+
+import type { Job, Order, Report, Update } from "../messages.js";
+import { fitCosts } from "./fit-costs.js";
 import { fitIcnn, fitRelu } from "./fit-points.js";
-import type { Job, Order, Report, Update } from "./messages.js";
+import { forecastSeries } from "./forecast-series.js";
 import { sampleDigits } from "./sample-digits.js";
 
 /** The pause after each picture, which lets the eye follow a fit and the worker hear the next order. */
 const PAUSE_MS = 90;
 
-async function run(job: Job, signal: AbortSignal, report: (update: Update) => void): Promise<void> {
-  const updates =
-    job.name === "digits" ? sampleDigits(job, signal, report) : (job.name === "icnn" ? fitIcnn : fitRelu)(job, signal);
-  for await (const update of updates) {
+type Reporter = (update: Update) => void;
+
+function updatesOf(job: Job, signal: AbortSignal, report: Reporter): AsyncIterable<Update> | Iterable<Update> {
+  switch (job.name) {
+    case "decision":
+      return fitCosts(job.seed, signal);
+    case "forecast":
+      return forecastSeries(job.seed, signal);
+    case "digits":
+      return sampleDigits(job, signal, report);
+    case "icnn":
+      return fitIcnn(job, signal);
+    case "relu":
+      return fitRelu(job);
+  }
+}
+
+async function run(job: Job, signal: AbortSignal, report: Reporter): Promise<void> {
+  for await (const update of updatesOf(job, signal, report)) {
     report(update);
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     signal.throwIfAborted();

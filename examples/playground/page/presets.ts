@@ -1,5 +1,5 @@
 import { randn } from "convexnet";
-import type { Points } from "./messages.js";
+import type { Points } from "../messages.js";
 
 const { cos, sin, PI } = Math;
 const COUNT = 120;

@@ -1,19 +1,20 @@
 /** Fits the autoregressive model to digits, unless it has been fitted with this window, and samples from it. */
 import { ConvexAutoregressive, type FitProgress } from "convexnet";
-import type { Picture, Update, WindowName } from "./messages.js";
+import type { Picture, Update, WindowName } from "../messages.js";
 
 const SIDE = 28;
 const PIXELS = SIDE * SIDE;
 /** The sheet has this many images each way: one row of real digits, then samples. */
 const IMAGES = 5;
 const GUTTER = 2;
+const LOAD_MS = 60_000;
 /** Few gates and few epochs, so that a phone is done in seconds. */
 const OPTIONS = {
-  nearest: { window: { width: SIDE, size: 24 }, gates: 32, solver: "minibatch", epochs: 3 },
-  previous: { window: 10, gates: 16 },
+  positions: { window: { width: SIDE, size: 40 }, positions: true, gates: 64, epochs: 3, tolerance: 1e-3 },
+  previous: { window: 10, gates: 16, beta: 1e-5 },
 } as const;
 const CAPTIONS = {
-  nearest: "The pale row is real. The samples have pen strokes, but 24 pixels never show a whole digit.",
+  positions: "The pale row is real. Each place has weights of its own and reads every earlier pixel.",
   previous: "The pale row is real. The samples are dashes, since 10 pixels do not reach the row above.",
 };
 
@@ -21,9 +22,10 @@ let fitted: { window: WindowName; model: ConvexAutoregressive } | undefined;
 
 /** One row of 0 and 1 a digit. The file has eight pixels a byte. */
 async function fetchDigits(): Promise<Uint8Array[]> {
-  const response = await fetch("digits.bin");
-  if (!response.ok) throw new Error(`the digits could not be loaded (status ${response.status})`);
-  const bytes = new Uint8Array(await response.arrayBuffer());
+  const response = await fetch("digits.bin", { signal: AbortSignal.timeout(LOAD_MS) }).catch(() => undefined);
+  const bytes = new Uint8Array(response?.ok ? await response.arrayBuffer() : new ArrayBuffer());
+  if (bytes.length === 0 || bytes.length % (PIXELS / 8) !== 0)
+    throw new Error("The digits could not be loaded. Try again.");
   const pixels = new Uint8Array(8 * bytes.length).map((_, i) => (bytes[i >> 3] >> (i & 7)) & 1);
   return Array.from({ length: pixels.length / PIXELS }, (_, i) => pixels.subarray(i * PIXELS, (i + 1) * PIXELS));
 }
@@ -44,12 +46,14 @@ function sheet(real: ArrayLike<number>[], samples: ArrayLike<number>[]): Picture
 /** Reports the mean loss of each fiftieth of the fit. */
 function progressReporter(count: number, report: (update: Update) => void): (progress: FitProgress) => void {
   let [shown, total, steps] = [0, 0, 0];
-  return ({ fraction, loss }) => {
+  return ({ fraction, loss, gap }) => {
+    // The convex stage with positions reports the sum over the places that it has solved, which is no loss to plot.
+    const isOnBatch = gap === undefined;
     total += loss;
     steps++;
     const percent = 2 * Math.floor(50 * fraction);
     if (percent === shown) return;
-    report({ text: `Learning from ${count} digits: ${percent}%`, measure: total / steps });
+    report({ text: `Learning from ${count} digits: ${percent}%`, measure: isOnBatch ? total / steps : undefined });
     [shown, total, steps] = [percent, 0, 0];
   };
 }
@@ -62,7 +66,7 @@ export async function* sampleDigits(
   const digits = await fetchDigits();
   const real = digits.slice(0, IMAGES);
   if (fitted?.window !== window) {
-    yield { picture: sheet(real, []) };
+    yield { scene: { picture: sheet(real, []) } };
     const onProgress = progressReporter(digits.length, report);
     fitted = {
       window,
@@ -70,5 +74,5 @@ export async function* sampleDigits(
     };
   }
   const samples = fitted.model.sample({ count: IMAGES * (IMAGES - 1), length: PIXELS, seed });
-  yield { picture: sheet(real, samples.toArray<number[][]>()), text: CAPTIONS[window] };
+  yield { scene: { picture: sheet(real, samples.toArray<number[][]>()) }, text: CAPTIONS[window] };
 }
