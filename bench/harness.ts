@@ -1,5 +1,4 @@
 /** Times our call beside its peers' in one run, after checking that they agree. */
-import Benchmark from "benchmark";
 
 /** One line of the table. Times are milliseconds a call. */
 export interface Row {
@@ -35,11 +34,11 @@ export interface Contest<Result> {
   note?: string;
 }
 
-/** A call that takes longer is timed by single runs, since `benchmark` would repeat it for too long. */
-const SLOW_MS = 100;
+/** A call that takes longer runs only once. */
+const SLOW_MS = 1000;
 /** The contenders take turns, so that a slow spell of the machine falls on all of them. */
 const ROUNDS = 3;
-const SAMPLE_SECONDS = 0.02;
+const SAMPLE_MS = 40;
 
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -53,18 +52,18 @@ export async function timeOnce<Result>(call: Call<Result>): Promise<{ result: Re
   return { result, ms: performance.now() - start, isAsync: pending !== result };
 }
 
-/** `benchmark` puts a timer between deferred calls, which would count against a peer that answers by promise. */
-async function sampleAsync(call: Call<unknown>): Promise<number> {
+/** The mean milliseconds of calls in a row. They come in ever longer runs, so that the clock is seldom read. */
+async function sample(call: Call<unknown>, isAsync: boolean): Promise<number> {
   const start = performance.now();
   let calls = 0;
-  for (; performance.now() - start < SAMPLE_SECONDS * 2000; calls++) await call();
+  for (let run = 1; performance.now() - start < SAMPLE_MS; run = Math.ceil(calls / 4)) {
+    for (let i = 0; i < run; i++) {
+      const result = call();
+      if (isAsync) await result;
+    }
+    calls += run;
+  }
   return (performance.now() - start) / calls;
-}
-
-function sampleSync(call: Call<unknown>): number {
-  const run = new Benchmark({ fn: () => call(), minTime: SAMPLE_SECONDS, maxTime: 0, minSamples: 2 }).run();
-  if (run.error) throw run.error;
-  return 1000 * Math.min(...run.stats.sample);
 }
 
 /** The results and the median milliseconds of several calls. A call that takes over a second runs only once. */
@@ -74,9 +73,7 @@ export async function timeAll<Result>(calls: Call<Result>[]): Promise<{ result: 
   const samples = calls.map((): number[] => []);
   for (let round = 0; round < ROUNDS; round++) {
     for (const [i, { ms, isAsync }] of firstRuns.entries()) {
-      if (ms > 10 * SLOW_MS) samples[i].push(ms);
-      else if (ms > SLOW_MS) samples[i].push((await timeOnce(calls[i])).ms);
-      else samples[i].push(isAsync ? await sampleAsync(calls[i]) : sampleSync(calls[i]));
+      samples[i].push(ms > SLOW_MS ? ms : await sample(calls[i], isAsync));
     }
   }
   return firstRuns.map(({ result }, i) => ({ result, ms: median(samples[i]) }));
