@@ -135,7 +135,8 @@ function globalMinimum(highs: Peer): Promise<Row> {
 
 export default async function* (): AsyncIterable<Row> {
   const highs = await highsPeer();
-  for (const controls of [1, 3]) yield* horizons(highs, controls);
+  yield* horizons(highs, 1);
+  yield* horizons(highs, 3);
   const dispatch = dispatcher();
   for (const share of [0.3, 0.6]) {
     const input = `12 machines with 48-48 costs, at ${100 * share}% of their capacity`;

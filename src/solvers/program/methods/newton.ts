@@ -7,7 +7,7 @@ import type { Task } from "../../../common/task.js";
 import { type ConvexProgram, complete, type Row, violationOf } from "../lowering/convex-program.js";
 import type { Term } from "../lowering/term.js";
 import { type Tangent, tangentOf } from "./cuts.js";
-import { type Frame, inFrame, objectiveUnitOf, unitOf } from "./frame.js";
+import { type Frame, inFrame, objectiveUnitOf, powerOfTwo, unitOf } from "./frame.js";
 import { InteriorPoint, type QuadraticProgram } from "./interior-point.js";
 import { lagrangianBound, type Rounded } from "./proof.js";
 import { outOfFrame, type Relaxation } from "./relaxation.js";
@@ -27,6 +27,9 @@ const SHORT_STEP = 1e-3;
 /** A step of this many spans says that the program may be unbounded, which is for the simplex method to find. */
 const WILD_STEP = 1e13;
 const SHORTEST_SHARE = 1e-9;
+/** Shorter steps than the first of these, in spans, may only be a drift along a direction that does not matter. */
+const LEAST_GROWTH = 2 ** 5;
+const MAX_GROWTH = 2 ** 10;
 
 export interface Polish {
   /** For the program's rows. */
@@ -96,14 +99,14 @@ function boundAt(
 export function* newton(
   program: ConvexProgram,
   relaxation: Relaxation,
-  { span }: Frame,
+  frame: Frame,
   x: Float64Array,
   budget: Budget,
 ): Task<Polish> {
   const smooth = program.terms.filter(({ f }) => f.isSmooth);
   const kinked = program.terms.filter(({ f }) => !f.isSmooth);
+  const span = frame.span.slice();
   const objectiveUnit = objectiveUnitOf(program, span);
-  const cost = span.map((own, j) => (program.cost[j] * own) / objectiveUnit);
   const multipliers = new Float64Array(program.rows.length);
   const penalties = new Float64Array(program.rows.length);
   const [target, trial] = [x.slice(), x.slice()];
@@ -123,7 +126,7 @@ export function* newton(
     const rows: Row[] = [...program.rows, ...smooth.map((term) => tangentOf(term)), ...cuts];
     const units = rows.map((row) => unitOf(row, span));
     const problem: QuadraticProgram = {
-      cost,
+      cost: span.map((own, j) => (program.cost[j] * own) / objectiveUnit),
       hessian: hessianOf(smooth, weights, span, damping),
       lower: span.map((own, j) => (lower[j] - x[j]) / own),
       upper: span.map((own, j) => (program.upper[j] - x[j]) / own),
@@ -138,7 +141,7 @@ export function* newton(
       penalties[i] = max(2 * abs(multipliers[i]), penalties[i] / 2);
     }
     const length = smooth.reduce((most, { inputs }) => inputs.reduce((own, j) => max(own, abs(step[j])), most), 0);
-    if (!(length < WILD_STEP)) break;
+    if (!step.every((move, j) => abs(move) * span[j] < WILD_STEP * frame.span[j])) break;
 
     trial.set(outOfFrame({ lower, upper: program.upper }, here, step, target));
     complete(program, trial);
@@ -162,6 +165,10 @@ export function* newton(
     if (isExact && share === 1 && (length <= LAST_STEP || (curvature <= LAST_CURVATURE && length <= SHORT_STEP))) {
       const all = duals.map((dual, i) => (dual * objectiveUnit) / units[i]);
       return { multipliers, bound: boundAt(program, smooth, cuts, all, here) };
+    }
+    // In a span that is too short a column's curvature is lost beside the regularisation, so spans grow with the steps.
+    for (let j = 0; j < x.length; j++) {
+      if (share * abs(step[j]) > LEAST_GROWTH) span[j] *= min(powerOfTwo(share * abs(step[j])), MAX_GROWTH);
     }
     if (share === 1) damping /= DAMPING_DECAY;
     else if (isExact) damping = min(max(damping, curvature / length ** 2) / share, 1);
