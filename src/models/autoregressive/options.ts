@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { readOptions, wholeNumber } from "../../common/options.js";
+import { LOSSES } from "../../solvers/proximal/loss-table.js";
 import {
   type ConvexReluOptions,
   type ConvexReluSettings,
@@ -51,7 +52,7 @@ export function readSettings(options: unknown): Settings {
   });
   const { form, ...given } = readOptions(schema, options);
   const { loss, window = DEFAULT_WINDOW, positions } = given;
-  if (loss === "squared" && form === undefined && !positions && !isImageWindow(window)) return given;
+  if (LOSSES[loss].hasUnits && form === undefined && !positions && !isImageWindow(window)) return given;
   if (given.season !== undefined) throw new TypeError(`options.season is given, but ${NEEDS_FORECASTER}`);
   if (given.hidden?.length && !positions) {
     throw new TypeError('options.hidden is given; expected positions: true with it, or loss: "squared" and no form');
