@@ -97,7 +97,7 @@ export class PreparedLasso {
     const loss = LOSSES[lasso.loss].create({ targets: lasso.targets, shares: lasso.shares, spread: 0 });
     this.lossAtZero = loss.value(new Float64Array(lasso.columns.rows));
     this.negligible = loss.negligible;
-    if (!this.offsets.isComplete || !isWorthCompressing(lasso, solves)) return;
+    if (!loss.isQuadratic || !this.offsets.isComplete || !isWorthCompressing(lasso, solves)) return;
     for (const task = compress(lasso, this.workspace); !budget.isOutOfTime(); yield) {
       const { done, value } = task.next();
       if (!done) continue;

@@ -16,9 +16,10 @@ const LEAST_TALLNESS = 3;
 /** What one solve costs on the whole data, in passes over it, and what the first costs on top. Groups need sweeps. */
 const PASSES = { lasso: { each: 1.5, first: 10 }, groups: { each: 30, first: 100 } };
 
-export function isWorthCompressing({ columns, blocks, loss }: Lasso, solves: number): boolean {
+/** For a quadratic loss. */
+export function isWorthCompressing({ columns, blocks }: Lasso, solves: number): boolean {
   const { rows, count } = columns;
-  if (loss !== "squared" || rows < LEAST_TALLNESS * (count + 1)) return false;
+  if (rows < LEAST_TALLNESS * (count + 1)) return false;
   const all = columnRange(0, count);
   const pass = costOf(columns, all);
   const { each, first } = PASSES[blocks.factors.length === count ? "lasso" : "groups"];
