@@ -71,6 +71,30 @@ export function withColumnFactors(dataset: Dataset, factors: Float64Array | unde
   };
 }
 
+/** A dataset of up to this many entries, 32 MB, is worth a copy. */
+const MAX_PACKED = 2 ** 22;
+
+/** The same dataset for many passes: if it is small, a copy, whose rows need no reading or scaling again. */
+export function* packed(dataset: Dataset): Task<Dataset> {
+  const { count, width } = dataset;
+  if (count * width > MAX_PACKED) return dataset;
+  // Each row's target stands in the place of its bias.
+  const cells = new Float64Array(count * width);
+  const slice = rowsPerSlice(16 * width);
+  for (let row = 0; row < count; row++) {
+    dataset.write(row, cells, row * width);
+    cells[(row + 1) * width - 1] = dataset.target(row);
+    if (row % slice === 0) yield;
+  }
+  return {
+    ...dataset,
+    write(row, out, start) {
+      for (let j = 0, at = row * width; j < width - 1; j++) out[start + j] = cells[at + j];
+    },
+    target: (row) => cells[(row + 1) * width - 1],
+  };
+}
+
 /** Visits the rows in order, in runs that a network of `units` takes through the cache. */
 export function forEachRun({ count, width }: Rows, units: number, visit: (rows: Int32Array) => void): Task<void> {
   return forEachChunk(count, visit, Math.ceil(2 ** 15 / (units + width)) + 63);

@@ -164,7 +164,7 @@ export const CONVEX = {
    * A large relaxed program is solved by passes over the rows, of which each further digit takes as many again. It stops
    * at a gap that no prediction feels, or once iterations × rows × columns × gates have come to about a minute.
    */
-  large: { tolerance: 1e-3, work: 1.4e11, leastIterations: 5, mostIterations: 500 },
+  large: { tolerance: 1e-3, work: 1e11, leastIterations: 5, mostIterations: 500 },
   /** The classifier's default is the exact form up to so many rows × columns² × classes, which takes about a minute. */
   maxExactWork: 3e8,
 };

@@ -11,7 +11,7 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import { range } from "../../data/rows.js";
 import type { FitProgress } from "../../model.js";
 import { mapValues, train, type Weights, warmUpThenDecay } from "../../training/loop.js";
-import { average, type Batch, batchOf, type Dataset } from "../dataset.js";
+import { average, type Batch, batchOf, type Dataset, packed } from "../dataset.js";
 import { DESCENT, LINEAR_FACTOR } from "../defaults.js";
 import { type GatedUnits, type Network, type Neurons, outputs, plusLinear, sumOfUnits } from "../network.js";
 import type { Context } from "./context.js";
@@ -151,7 +151,8 @@ export function* descend<Start extends Weights>(
   pace: Pace,
   formulation = NONCONVEX,
 ): Task<Start, FitProgress> {
-  const { dataset, settings, beta, random, validate } = context;
+  const { settings, beta, random, validate } = context;
+  const dataset = yield* packed(context.dataset);
   const { size, rows, weights } = yield* planEpoch(dataset);
   const batchSize = settings.batchSize ?? (size <= DESCENT.fullBatchRows ? size : DESCENT.batchSize);
   const partsPerEpoch = ceil(size / max(MAX_PART, batchSize));
