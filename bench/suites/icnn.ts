@@ -178,5 +178,5 @@ export default async function* suite(): AsyncIterable<Row> {
   yield* models(table());
   yield* models(digits(3000));
   yield await quadratic();
-  yield await twoThreads(digits(20_000));
+  yield await twoThreads(digits(5000));
 }

@@ -3,7 +3,7 @@ import { runTask } from "../../src/common/task.js";
 import { readSampleWeights, withoutStrayTargets } from "../../src/models/data/examples.js";
 import { foldsOf } from "../../src/models/data/folds.js";
 import { asColumn } from "../../src/models/data/rows.js";
-import { accuracy, logLoss, rSquared } from "../../src/models/data/scores.js";
+import { accuracy, rSquared, surprise } from "../../src/models/data/scores.js";
 import { inputScaling, renewScaling, scaledRows, scaledTable } from "../../src/models/data/standardize.js";
 import { inputStatistics, isConstant } from "../../src/models/data/statistics.js";
 
@@ -113,10 +113,7 @@ test("folds hold each row out once, with its share of each class, and stop at en
 test("scores are weighted means", () => {
   const weights = Float64Array.of(3, 1);
   expect(accuracy(["a", "b"], ["a", "a"], weights)).toBe(0.75);
-  expect(logLoss(Float64Array.of(0.5, 0.5, 1, 0), Int32Array.of(0, 1), weights)).toBeCloseTo(
-    (3 * Math.log(2) + Math.log(1e6)) / 4,
-    12,
-  );
+  expect([0.5, 0, 1 + 1e-15].map(surprise)).toEqual([Math.log(2), -Math.log(1e-6), 0]);
   // The weighted mean is 1 and the variance 3.
   expect(rSquared(Float64Array.of(0, 2), Float64Array.of(0, 4), weights)).toBeCloseTo(1 - 1 / 3, 12);
 });

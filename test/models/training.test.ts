@@ -23,6 +23,7 @@ test.each([
   ["the minimum", {}, [2, -3]],
   ["the projection onto a floor", { floor: 0 }, [2, 0]],
   ["the projection onto a floor for each entry", { floor: tensor([2.5, -9]) }, [2.5, -3]],
+  ["the minimum with a lasso", { lasso: Float64Array.of(2, 1) }, [1, -2.5]],
   ["the minimum with weight decay", { decay: 2 }, [1, -1.5]],
 ])("reaches %s", (_, parameter, expected) => {
   expect(run(parameter)).toEqual(expected.map((value) => expect.closeTo(value, 10)));
@@ -56,6 +57,16 @@ test("validates twenty times, the last time on the final weights", () => {
   const [last] = run({}, { validate }, ({ validation }) => validation !== undefined && scores.push(validation));
   expect(scores).toHaveLength(20);
   expect(scores.at(-1)).toBe(last);
+});
+
+test("shouldStop ends the run with the weights that it saw", () => {
+  const seen = [];
+  function* shouldStop({ w }, fraction) {
+    yield;
+    seen.push(w.toArray());
+    return fraction >= 0.02;
+  }
+  expect([run({}, { shouldStop }), seen.length]).toEqual([seen.at(-1), 4]);
 });
 
 test("divergence throws, even if it comes in the last step or the schedule would hide it", () => {

@@ -29,9 +29,3 @@ export function accuracy<Label>(predicted: ArrayLike<Label>, labels: ArrayLike<L
 export function surprise(probability: number): number {
   return Math.max(-Math.log(Math.max(probability, LEAST_PROBABILITY)), 0);
 }
-
-/** The mean of −log p(true class). `probabilities` is row-major, with a column for each class. */
-export function logLoss(probabilities: Float64Array, truth: Int32Array, sampleWeights?: Float64Array): number {
-  const classes = probabilities.length / truth.length;
-  return meanOver(truth.length, (row) => surprise(probabilities[row * classes + truth[row]]), sampleWeights);
-}
