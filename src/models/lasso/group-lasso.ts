@@ -19,7 +19,7 @@ import { asColumn, range } from "../data/rows.js";
 import { type FitProgress, type FitRequest, Model } from "../model.js";
 import { fitPath } from "./fit.js";
 import { type Inputs, linearFit, mended, outputsOf, scaled, scalingOf, takeRows, weightsOf } from "./inputs.js";
-import { type GroupLassoReport, type State, storedState } from "./state.js";
+import { type GroupLassoReport, packPath, type State, storedState, unpackPath } from "./state.js";
 
 /** The options of `GroupLasso`. */
 export interface GroupLassoOptions {
@@ -126,7 +126,7 @@ export class GroupLasso extends Model<Settings, State, Data, SampleWeights> {
   /** Each penalty that was tried, from the largest down. */
   get path(): GroupLassoPathPoint[] {
     const { path, coefficients } = this.fitted("path");
-    return path.map((point) => {
+    return unpackPath(path).map((point) => {
       const { columns: _, values: __, ...rest } = point;
       let own: Float64Array | undefined;
       // The path is stored without its zeros, which on wide data are nearly all of it.
@@ -166,7 +166,7 @@ export class GroupLasso extends Model<Settings, State, Data, SampleWeights> {
     const { path, chosen, certificate } = yield* fitPath(problem, scaling, this.options, previous);
     const { columns: _, values: __, intercept, ...choice } = chosen;
     const report = { ...certificate, ...choice, strays: scaling.strays ?? [], strayRows };
-    const state = { coefficients: weightsOf(chosen, X.columns), intercept, path, report };
+    const state = { coefficients: weightsOf(chosen, X.columns), intercept, path: packPath(path), report };
 
     const score = watchedTargets && { validation: LOSSES[loss].score(yield* outputs(state, watched), watchedTargets) };
     yield { fraction: 1, loss: report.objective, gap: report.gap, ...score };

@@ -23,10 +23,45 @@ export interface PathPoint extends LinearFit {
   score?: number;
 }
 
+/** A path as a few vectors. Point k has the `columns` and `values` from `starts[k]` up to `starts[k + 1]`. */
+type PackedPath = Record<"betas" | "intercepts" | "starts" | "columns" | "values", Float64Array> & {
+  scores?: Float64Array;
+};
+
+export function packPath(points: PathPoint[]): PackedPath {
+  const starts = new Float64Array(points.length + 1);
+  for (const [k, { values }] of points.entries()) starts[k + 1] = starts[k] + values.length;
+  const joined = (part: "columns" | "values") => {
+    const all = new Float64Array(starts[points.length]);
+    for (const [k, point] of points.entries()) all.set(point[part], starts[k]);
+    return all;
+  };
+  const each = (part: "beta" | "intercept" | "score") => Float64Array.from(points, (point) => point[part] ?? 0);
+  const scores = points[0].score !== undefined && { scores: each("score") };
+  return {
+    betas: each("beta"),
+    intercepts: each("intercept"),
+    starts,
+    columns: joined("columns"),
+    values: joined("values"),
+    ...scores,
+  };
+}
+
+export function unpackPath({ betas, intercepts, scores, starts, columns, values }: PackedPath): PathPoint[] {
+  return Array.from(betas, (beta, k) => ({
+    beta,
+    intercept: intercepts[k],
+    ...(scores && { score: scores[k] }),
+    columns: columns.subarray(starts[k], starts[k + 1]),
+    values: values.subarray(starts[k], starts[k + 1]),
+  }));
+}
+
 export interface State {
   coefficients: Float64Array;
   intercept: number;
-  path: PathPoint[];
+  path: PackedPath;
   report: GroupLassoReport;
 }
 
@@ -35,12 +70,14 @@ export function storedState(): v.GenericSchema {
     const number = v.pipe(v.number(), v.finite());
     const score = v.optional(number);
     const isColumn = (j: number) => coefficients[j] !== undefined;
-    const point = v.pipe(
-      v.strictObject({ beta: number, score, intercept: number, columns: storedVector(), values: storedVector() }),
-      v.check(
-        ({ columns, values }) => columns.length === values.length && columns.every(isColumn),
-        "a column for each value",
-      ),
+    const fits = ({ betas, intercepts, scores = betas, starts, columns, values }: PackedPath) =>
+      [intercepts.length, scores.length, starts.length - 1].every((length) => length === betas.length) &&
+      [columns.length, values.length].every((length) => length === starts[betas.length]) &&
+      columns.every(isColumn);
+    const vectors = v.entriesFromList(["betas", "intercepts", "starts", "columns", "values"], storedVector());
+    const path = v.pipe(
+      v.strictObject({ ...vectors, scores: v.optional(storedVector()) }),
+      v.check<PackedPath, string>(fits, "parts that fit each other and the coefficients"),
     );
     const report = v.strictObject({
       status: v.picklist(["optimal", "timeLimit", "iterationLimit", "numericalTrouble"]),
@@ -51,6 +88,6 @@ export function storedState(): v.GenericSchema {
       ),
       strayRows: v.array(wholeNumber(0)),
     });
-    return v.strictObject({ coefficients: storedVector(), intercept: number, path: v.array(point), report });
+    return v.strictObject({ coefficients: storedVector(), intercept: number, path, report });
   });
 }
