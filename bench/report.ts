@@ -14,14 +14,18 @@ const suites = readdirSync("bench/suites").map((file) => {
   return { name, rows: JSON.parse(readFileSync(`out/bench/${name}.json`, "utf8")) as Row[] };
 });
 
-const bars = suites.map(({ name, rows }) => {
-  const ratios = rows.map((row) => row.ratio);
+/** The chart leaves out baselines of our own making, such as hand-written loops, which nobody would choose instead. */
+const LIBRARIES = /highs|glpk|yalps|tfjs|onnxruntime|Clarabel|cwise/;
+
+const bars = suites.flatMap(({ name, rows }) => {
+  const ratios = rows.filter((row) => LIBRARIES.test(row.peer)).map((row) => row.ratio);
+  if (ratios.length === 0) return [];
   const value = Math.exp(ratios.reduce((total, ratio) => total + Math.log(ratio), 0) / ratios.length);
   const range = `${formatRatio(Math.min(...ratios))} to ${formatRatio(Math.max(...ratios))}`;
   return { label: `${name} (${range})`, value, text: formatRatio(value) };
 });
 const chart = barChart({
-  title: "Speed against the peer or baseline",
+  title: "Speed against other libraries",
   label: "geometric mean of a suite's ratios; their range in brackets",
   bars: bars.toSorted((a, b) => b.value - a.value),
 });

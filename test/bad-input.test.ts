@@ -165,7 +165,7 @@ test.each([
 test("no public name is left out", () => {
   const swept = [...FUNCTIONS, ...WRAPPED].map(([name]) => name);
   const classes = MODEL_CASES.map(({ Model }) => Model.name);
-  expect(new Set([...swept, ...classes, "Icnn", "Tensor", "engineInfo", "solveMipAsync"])).toEqual(
+  expect(new Set([...swept, ...classes, "Icnn", "Program", "Tensor", "engineInfo", "solveMipAsync"])).toEqual(
     new Set(Object.keys(library)),
   );
 });

@@ -61,7 +61,7 @@ export const MODEL_CASES = [
     Model: IcnnRegressor,
     options: { ...training, convexInputs: [1, 0], increasing: [1] },
     data: [X, values],
-    calls: { predict: [POINTS], energy: [[0.5]] },
+    calls: { predict: [POINTS], energy: [[0.5]], best: [{ given: [0.5], domain: { lower: -1, upper: 1 } }] },
   },
   { name: "icnn-multi-label", Model: IcnnMultiLabel, options: training, data: [X, tags], calls: ofLabels },
   {

@@ -112,7 +112,7 @@ export const JOINT_LABELS: Proportions = { yGain: 0.4, biasDeviation: 0, outputG
 export const PARTIAL_LABELS: Proportions = { yGain: 0.4, biasDeviation: 0, outputGain: 1, xPace: 1, yPace: 1 };
 
 export const CONVOLUTIONS = {
-  /** A factor on the steps of the filters, each of whose gradients is a mean over many places, and so is steady. */
+  /** A factor on the steps of a convex network's filters, which get a gradient only through units near a kink. */
   pace: 2.5,
   /** Non-negative weights start smaller, and their steps are a little longer for it. */
   convexGain: 0.7,

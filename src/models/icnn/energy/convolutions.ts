@@ -79,9 +79,9 @@ export function shapesOf({ image, convolutions = [] }: ImageOptions): Shape[] {
   return shapes;
 }
 
-function freePart(shape: number[], gain = 1): Part {
+function freePart(shape: number[], gain = 1, pace = CONVOLUTIONS.pace): Part {
   const deviation = gain / Math.sqrt(sizeOf(shape.slice(1)));
-  return { shape, size: CONVOLUTIONS.pace * deviation, deviation, ridge: 1 };
+  return { shape, size: pace * deviation, deviation, ridge: 1 };
 }
 
 /** Weights of this shape that read convex units, and so may not be negative. */
@@ -104,7 +104,8 @@ export function convolutionBlueprint(options: ImageOptions, isConvex: boolean): 
   const blueprint: Blueprint = {};
   for (const [i, { filters, size, stride = 1, pool: side = 1 }] of convolutions.entries()) {
     const [channels] = shapes[i];
-    blueprint[`filters${i}`] = (isConvex && i > 0 ? convexPart : freePart)([filters, channels, size, size]);
+    const shape = [filters, channels, size, size];
+    blueprint[`filters${i}`] = !isConvex ? freePart(shape, 1, 1) : i > 0 ? convexPart(shape) : freePart(shape);
     blueprint[`filterBias${i}`] = { shape: [filters, 1, 1], size: biasSize };
     blueprint[`unitMean${i}`] = { shape: [filters, 1, 1], size: meanSize, mean: firstMean };
     if (!isConvex) continue;
