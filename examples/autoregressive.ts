@@ -1,8 +1,8 @@
-/** The two figures of Gupta, Bartan, Ergen and Pilanci's poster on all of MNIST, and samples from an image window. */
+/** The two figures of Gupta, Bartan, Ergen and Pilanci's poster on all of MNIST. */
 import { type AutoregressiveOptions, ConvexAutoregressive, mean, type NetworkForm } from "convexnet";
 import { lineChart, type Series, saveCharts } from "./support/chart.js";
 import { saveDigitGrid } from "./support/digit-grid.js";
-import { binarize, type Images, imageRows, loadMnist, PIXELS, SIDE } from "./support/mnist.js";
+import { binarize, type Images, imageRows, loadMnist, PIXELS } from "./support/mnist.js";
 import { withProgress } from "./support/progress.js";
 
 const DIGITS_SHOWN = 12;
@@ -60,27 +60,9 @@ export default function main(): void {
   console.log("\nAll 60,000 training digits");
   const [training, test] = [binarize(loadMnist("train").images), binarize(loadMnist("test").images)];
   const poster = fitAndScore("Exact, the previous 10", { window: 10, form: "exact" }, training, test);
-  const image = fitAndScore("Relaxed, the nearest 24", { window: { width: SIDE, size: 24 } }, training, test);
 
   const digits = imageRows(test, DIGITS_SHOWN);
-  const samples = (model: ConvexAutoregressive, seed: number): number[][] =>
-    model.sample({ count: DIGITS_SHOWN, length: PIXELS, seed }).toArray();
-  const completed = digits.map(
-    (digit, seed) => image.sample({ prefix: digit.subarray(0, PIXELS / 2), length: PIXELS, seed }).data,
-  );
-  console.log(
-    "\nRows: test digits; each pixel's probability given the true ones before it, for each of the two models.",
-  );
-  saveDigitGrid("autoregressive-predictions", [digits, poster.predict(digits), image.predict(digits)]);
-  console.log(
-    "Rows: free-running samples from the previous 10, and from the nearest 24; test digits with a sampled lower half.",
-  );
-  saveDigitGrid("autoregressive-samples", [
-    samples(poster, 1),
-    [],
-    samples(image, 1),
-    samples(image, 2),
-    [],
-    completed,
-  ]);
+  const samples = poster.sample({ count: DIGITS_SHOWN, length: PIXELS, seed: 1 }).toArray<number[][]>();
+  console.log("\nRows: test digits; each pixel's probability given the true ones before it; free-running samples.");
+  saveDigitGrid("autoregressive-predictions", [digits, poster.predict(digits), samples]);
 }

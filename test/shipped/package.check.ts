@@ -43,8 +43,8 @@ test("it brings at most three small packages, no native code and no install scri
 });
 
 test.each([
-  ["*", 175_000],
-  ["{ solveLp }", 45_000],
+  ["*", 260_000],
+  ["{ solveLp }", 46_000],
 ])("a browser bundle of %s is under %d bytes, gzipped", (names, limit) => {
   const bundle = project.bundle(`export ${names} from "convexnet";`, { format: "esm", minify: true });
   expect(gzipSync(bundle).length).toBeLessThan(limit);

@@ -30,7 +30,9 @@ export function pack(data: object): Packed {
       return value instanceof Tensor ? { $tensor: name } : { $vector: name };
     }
     if (Array.isArray(value)) return value.map((item, i) => encode(item, [...path, String(i)]));
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, encode(item, [...path, key])]));
+    // In order of their keys, so that equal data gives equal bytes however it was put together.
+    const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+    return Object.fromEntries(entries.map(([key, item]) => [key, encode(item, [...path, key])]));
   };
   return { json: JSON.stringify(encode(data, [])), tensors };
 }

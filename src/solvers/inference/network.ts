@@ -17,8 +17,9 @@ export interface Layer {
   b: Float64Array;
   /** This layer's g, if it is not the network's. */
   activation?: Activation;
-  /** For filters: their step, and the zeros around the image. */
+  /** For filters: their step. */
   stride?: number;
+  /** For filters: the zeros around the image. */
   padding?: number;
   /** The side of the windows of max-pooling, after the activation. */
   pool?: number;
