@@ -1,6 +1,6 @@
 /**
  * The defaults of each model with a deep network. They were chosen on rows held out of the training sets of MNIST and
- * BibTeX, and on two thirds of the tables of `npm run bench:accuracy`. Those of training itself are in ../training.
+ * BibTeX, on simulated revenues, and on samples of `npm run bench:accuracy`. Those of training itself are in ../training.
  */
 import type { Schedule } from "../training/fitting.js";
 
