@@ -51,13 +51,13 @@ onEachBackend(() => {
     workspace.release();
   });
 
-  test("listCrossings lists what reaches its room, within its range only", () => {
+  test("listCrossings lists what reaches its slack, within its range only", () => {
     const workspace = new Workspace();
-    const block = new Block(workspace, { x: 7, roomUp: 7, roomDown: 7, list: 7 });
-    const { x, roomUp, roomDown, list } = block.vectors;
+    const block = new Block(workspace, { x: 7, slackUp: 7, slackDown: 7, list: 7 });
+    const { x, slackUp, slackDown, list } = block.vectors;
     x.set([9, 1, -1, 0.5, -2, 0, 9]);
-    roomUp.set([0, 2, 0, 2, 1, 1, 0]);
-    roomDown.set([0, 0, 3, Infinity, 3, 1, 0]);
+    slackUp.set([0, 2, 0, 2, 1, 1, 0]);
+    slackDown.set([0, 0, 3, Infinity, 3, 1, 0]);
     const count = block.listCrossings(1, 6, 2, x, block.vectors);
     expect(Array.from(list.subarray(0, count))).toEqual([1, 4]);
     workspace.release();

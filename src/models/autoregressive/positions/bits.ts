@@ -59,13 +59,13 @@ export function* readBits(table: Table, layout: Layout, length: number, first = 
   const nameOf = (sequence: number): string => `${table.name}[${first + sequence}]`;
   const rowsPerYield = Math.ceil(ENTRIES_PER_YIELD / (length + 8));
   for (let i = 0; i < bits.count; i++) {
+    table.check(first + i);
     const found = table.rowLength(first + i);
     if (found !== length) {
       throw new RangeError(
         `${nameOf(i)} has ${found} entries; expected ${length}, since positions: true needs one length`,
       );
     }
-    table.check(first + i);
     table.copyRow(first + i, row);
     bits.set(i, row, nameOf);
     if (i % rowsPerYield === 0) yield;
