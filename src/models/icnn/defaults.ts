@@ -85,8 +85,9 @@ export const MLP_CLASSIFIER = {
 export const ICNN_CLASSIFIER = {
   /** Its steps cost three times as much, and a hinge loss overfits slowly, so longer trials would not pay. */
   schedule: { steps: 1500, maxEpochs: 300, trialSteps: [30, 90, 270], ridge: 0, lasso: 0.01 } satisfies Schedule,
-  /** A class is rare below the first share of an average class, and is raised to the second in training. */
-  rareClass: { below: 0.1, raisedTo: 0.6 },
+  /** A class is rare below the first share of an average class, and is raised to the second in training.
+   * Below `scarceRows`, a fold holds out only a handful of its rows. */
+  rareClass: { below: 0.1, raisedTo: 0.6, scarceRows: 25 },
   /** Steps towards the most violating label. More of them find a better one, but do not give a better fit. */
   frankWolfeSteps: 2,
   /** The weight of the paper's term. More of it flattens the energy, so that its minimiser follows its best vertex. */

@@ -56,6 +56,8 @@ export interface Fit {
   lossOf(output: number): number;
   /** The linear model to blend the network with, if there is one. */
   linear?: LinearModel & Omit<Blending, "linear">;
+  /** Whether some rows matter that are too few for held-out ones to speak for. Trials then choose only the penalties. */
+  needsFullRun?: boolean;
   /** A last change to the trained weights. */
   finish?(weights: Weights): Task<Weights>;
   /** The score on the caller's validation data. The weights are live: read them, and keep none. */
@@ -113,7 +115,8 @@ function* choose(fit: Fit, full: Run): Task<Plan, FitProgress> {
   const { learner, start, run, loss, ...blend } = yield* between(LINEAR_PROGRESS, TRIALS_PROGRESS, chooseRun(trials));
   const { ridge = 0, lasso = 0 } = run;
   const report = { ...plainReport(), ...blend, heldOutRows: heldOut.rows.length, heldOutLoss: loss, ridge, lasso };
-  return { learner, start, run, report, ...(blend.linearShare > 0 && { linear: linear?.weights }) };
+  const final = fit.needsFullRun ? { ...run, steps: Math.max(run.steps, full.steps) } : run;
+  return { learner, start, run: final, report, ...(blend.linearShare > 0 && { linear: linear?.weights }) };
 }
 
 function* asGiven({ learner, previous, random }: Fit, run: Run): Task<Plan> {

@@ -142,14 +142,17 @@ export function affineBetween(lower: number, upper: number, isWhole = false): Tr
   return { isConvex: true, isConcave: true, lower, upper, isWhole };
 }
 
+/** @internal */
 export function isConstant({ owner }: Expression): boolean {
   return owner === undefined;
 }
 
+/** @internal */
 export function isAffine({ traits }: Expression): boolean {
   return traits.isConvex && traits.isConcave;
 }
 
+/** @internal */
 export function curvatureOf({ traits }: Expression): string {
   if (traits.isConvex) return traits.isConcave ? "affine" : "convex";
   return "concave";

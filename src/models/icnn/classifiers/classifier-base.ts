@@ -59,7 +59,9 @@ export interface ClassifierNetwork {
   /** Its own default, if it has one. */
   dropout?: number;
   blueprint(spreads: Float64Array, classes: number): Blueprint;
-  fit(data: Classification): Pick<Fit, "learner" | "schedule" | "sampleWeights" | "lossOf" | "linear" | "finish">;
+  fit(
+    data: Classification,
+  ): Pick<Fit, "learner" | "schedule" | "sampleWeights" | "lossOf" | "linear" | "finish" | "needsFullRun">;
   /** A point of the simplex for each row. */
   predictSoft(state: ClassifierState, table: RowSource): Task<Tensor>;
 }

@@ -15,7 +15,7 @@ import { energiesAt } from "../energy/network.js";
 import { Icnn } from "../icnn.js";
 import { Classifier, type ClassifierNetwork, type ClassifierOptions } from "./classifier-base.js";
 import { maxMarginLoss } from "./max-margin.js";
-import { emphasizedWeights, priceRareClasses } from "./rare-classes.js";
+import { emphasizedWeights, hasScarceClass, priceRareClasses } from "./rare-classes.js";
 
 /** The options of `IcnnClassifier`. */
 export interface IcnnClassifierOptions extends ClassifierOptions, ImageOptions {
@@ -62,6 +62,7 @@ function energyNetwork(options: Options): ClassifierNetwork {
         schedule: ICNN_CLASSIFIER.schedule,
         sampleWeights,
         lossOf: (ofTruth) => (1 - ofTruth) ** 2,
+        needsFullRun: hasScarceClass(data),
         finish: (weights) => priceRareClasses(data, weights, `Wy${options.hidden.length}`, solveRows),
       };
     },

@@ -24,6 +24,13 @@ function emphases({ truth, classes, sampleWeights }: Classification): Float64Arr
   return totals.map((total) => (total > 0 && total < below * average ? (raisedTo * average) / total : 1));
 }
 
+/** Whether a rare class has so few rows that a short run, which cannot place its border, does as well on held-out ones. */
+export function hasScarceClass(data: Classification): boolean {
+  const isScarce = (label: number): boolean =>
+    data.truth.filter((own) => own === label).length < ICNN_CLASSIFIER.rareClass.scarceRows;
+  return emphases(data).some((factor, label) => factor > 1 && isScarce(label));
+}
+
 /** The rows' weights in training. */
 export function emphasizedWeights(data: Classification): Float64Array | undefined {
   const { truth, sampleWeights } = data;
