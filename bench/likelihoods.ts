@@ -47,5 +47,8 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
   const [valid, test] = ["valid", "test"].map((part) => (-mean(model.logLikelihood(read(part))).item()).toFixed(2));
   const cost = `${seconds.toFixed(0)} s on ${engineInfo().threads} threads, ${process.resourceUsage().maxRSS >> 10} MB at most`;
   console.log(`${name}: ${test} test nats (${valid} validation), ${model.report.status}, ${cost}`);
-  if (read === digits) saveDigitGrid(name, sampledDigits(model, imageRows(digits("test"), 12)));
+  if (read !== digits) continue;
+  // The test digits are in order of their class.
+  const shown = imageRows(digits("test"), 10_000).filter((_, i) => i % 850 === 0);
+  saveDigitGrid(name, sampledDigits(model, shown));
 }
