@@ -15,12 +15,12 @@ import { CONVEX, DESCENT, defaultGates, PROGRESS, USEFUL_SHARE } from "./default
 import { type GatedUnits, type Network, type Neurons, outputs, reweighted, unitsOf, writeOutputs } from "./network.js";
 import type { FitSettings } from "./options.js";
 import type { Context } from "./stages/context.js";
-import { canPassInFull, checkFullPasses, type Outcome, solveConvexStage } from "./stages/convex.js";
+import { canPassInFull, checkFullPasses, type StageOutcome, solveConvexStage } from "./stages/convex.js";
 import { descend, objectiveOf, relaxedForm } from "./stages/descent.js";
 import { type Start, startFromNeurons, startFromUnits } from "./stages/gates.js";
 import { constantNetwork, emptyNetwork, listNeurons, newNeurons, withNeurons } from "./stages/neurons.js";
 import { refine } from "./stages/refine.js";
-import { type Choice, tune } from "./stages/tune.js";
+import { type PenaltyChoice, tune } from "./stages/tune.js";
 
 const { max, min } = Math;
 
@@ -61,7 +61,7 @@ export function storedReport(): v.GenericSchema {
 }
 
 /** `objective − lowerBound`, relative to the objective. */
-export function gapOf({ objective, lowerBound }: Pick<Outcome, "objective" | "lowerBound">): number {
+export function gapOf({ objective, lowerBound }: Pick<StageOutcome, "objective" | "lowerBound">): number {
   return objective > 0 ? 1 - lowerBound / objective : 0;
 }
 
@@ -135,13 +135,13 @@ function* fitConvex(
   form: ConvexForm,
   pilot: Neurons,
   previous?: Network,
-): Task<Outcome, FitProgress> {
+): Task<StageOutcome, FitProgress> {
   const share = context.settings.refine ? PROGRESS.refinement : 0;
   const start = yield* between(0, share, chooseGates(context, form, pilot, previous));
   return yield* between(share, 1, solveConvexStage(context, form, start));
 }
 
-function* fitNonconvex(context: Context, bare: Neurons, previous?: Neurons): Task<Outcome, FitProgress> {
+function* fitNonconvex(context: Context, bare: Neurons, previous?: Neurons): Task<StageOutcome, FitProgress> {
   // Neurons that have died on other data never come back, so a network that explains nothing of this data is dropped.
   const isOfUse =
     previous && (yield* objectiveOf(context, previous)) < USEFUL_SHARE * (yield* objectiveOf(context, bare));
@@ -151,7 +151,7 @@ function* fitNonconvex(context: Context, bare: Neurons, previous?: Neurons): Tas
 }
 
 /** β and the column weights, as given or as chosen, and a network for them to start from. */
-function* choose(dataset: Dataset, settings: Context["settings"], bare: Neurons): Task<Choice, FitProgress> {
+function* choose(dataset: Dataset, settings: Context["settings"], bare: Neurons): Task<PenaltyChoice, FitProgress> {
   const given = settings.columnWeights && Float64Array.from(settings.columnWeights);
   if (given) checkCount("options.columnWeights", given.length, dataset.width - 1, "value");
   if (settings.beta !== undefined) return { beta: settings.beta, columnWeights: given, network: bare };

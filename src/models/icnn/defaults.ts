@@ -27,7 +27,7 @@ function dropoutFor(columns: number, most: number): number {
 }
 
 /** How a regressor's network starts, and factors on the steps of its hidden units and of the output's weights on them. */
-export interface Start extends Proportions {
+export interface RegressorStart extends Proportions {
   softplusBias: number;
   featurePace: number;
   outputPace: number;
@@ -49,7 +49,14 @@ export const REGRESSOR = {
   /** A network with other columns has three times the weights, so its full run has fewer steps. */
   partialSteps: 9000,
   /** Small inputs to the units and large weights on them, where a softplus is nearly a parabola. */
-  usual: { ...UNHURRIED, yGain: 0.5, outputGain: 8, softplusBias: 0, featurePace: 1, outputPace: 1 } satisfies Start,
+  usual: {
+    ...UNHURRIED,
+    yGain: 0.5,
+    outputGain: 8,
+    softplusBias: 0,
+    featurePace: 1,
+    outputPace: 1,
+  } satisfies RegressorStart,
   /**
    * For few or noisy rows, the units start in the tail of the softplus and hardly move, and the output's weights on them
    * do the fitting. The tail is an exponential, whose slope comes with curvature, as in diminishing returns. The fit then
@@ -62,7 +69,7 @@ export const REGRESSOR = {
     softplusBias: -2,
     featurePace: 0.25,
     outputPace: 3,
-  } satisfies Start,
+  } satisfies RegressorStart,
   /** The share of the lasso penalty on a unit's first column. Among many columns, more are useless. */
   ownLassoShare: (columns: number): number => redundancy(columns, 20),
   /** Up to this size, leave-one-out errors are quick. Beyond so many rows, folds choose the same penalty. */

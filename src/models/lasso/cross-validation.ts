@@ -8,7 +8,7 @@ import { type Fold, foldsOf } from "../data/folds.js";
 import { meanOver, surprise } from "../data/scores.js";
 import type { FitProgress } from "../model.js";
 import { ENOUGH_HELD_OUT, EXTENSION, foldCount, GAIN_WINDOW, LEAST_GAIN, LONGEST_PATH } from "./defaults.js";
-import { type LinearFit, linearFit, outputsOf, type ScaledData, takeRows, weightsOf } from "./inputs.js";
+import { type LassoFit, linearFit, outputsOf, type ScaledData, takeRows, weightsOf } from "./inputs.js";
 
 /** The fits that are scored in one pass over the held-out rows. */
 const FITS_PER_PASS = 10;
@@ -24,7 +24,7 @@ const SCORING: Record<LossName, { loss(output: number, target: number): number; 
 
 /** One fold, as far down the path as it has been fitted. */
 class FoldPath {
-  private last: LinearFit | undefined;
+  private last: LassoFit | undefined;
 
   constructor(
     private readonly data: ScaledData,
@@ -44,7 +44,7 @@ class FoldPath {
       targets: take(data.targets),
       sampleWeights,
     });
-    const fits: LinearFit[] = [];
+    const fits: LassoFit[] = [];
     try {
       yield* lasso.prepare(betas.length);
       const start = this.last && { weights: weightsOf(this.last, data.X.columns), intercept: this.last.intercept };

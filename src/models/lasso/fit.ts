@@ -6,8 +6,8 @@ import type { Scaling } from "../data/standardize.js";
 import type { FitProgress } from "../model.js";
 import { between } from "../training/progress.js";
 import { crossValidate } from "./cross-validation.js";
-import { type LinearFit, linearFit, type ScaledData } from "./inputs.js";
-import type { PathPoint, State } from "./state.js";
+import { type LassoFit, linearFit, type ScaledData } from "./inputs.js";
+import type { LassoState, PathPoint } from "./state.js";
 
 /** The share of a fit's time that cross-validation takes, with five folds or so. */
 const VALIDATION_SHARE = 0.8;
@@ -18,7 +18,7 @@ interface Settings {
   seed: number;
 }
 
-function inCallersUnits({ intercept, columns, values }: LinearFit, { center, scale }: Scaling): LinearFit {
+function inCallersUnits({ intercept, columns, values }: LassoFit, { center, scale }: Scaling): LassoFit {
   const own = values.map((value, k) => value / scale[columns[k]]);
   if (!own.every(Number.isFinite)) throw new RangeError("a coefficient overflows; expected X and y in nearer units");
   return {
@@ -28,7 +28,7 @@ function inCallersUnits({ intercept, columns, values }: LinearFit, { center, sca
   };
 }
 
-function inSolversUnits({ coefficients, intercept }: State, { center, scale }: Scaling): LassoStart {
+function inSolversUnits({ coefficients, intercept }: LassoState, { center, scale }: Scaling): LassoStart {
   return {
     weights: coefficients.map((value, j) => value * scale[j]),
     intercept: coefficients.reduce((sum, value, j) => sum + value * center[j], intercept),
@@ -40,7 +40,7 @@ export function* fitPath(
   data: ScaledData,
   scaling: Scaling,
   { beta, tolerance, seed }: Settings,
-  previous: State | undefined,
+  previous: LassoState | undefined,
 ): Task<{ path: PathPoint[]; chosen: PathPoint; certificate: Certificate }, FitProgress> {
   const lasso = new PreparedLasso(data);
   try {

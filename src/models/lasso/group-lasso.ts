@@ -19,7 +19,7 @@ import { asColumn, range } from "../data/rows.js";
 import { type FitProgress, type FitRequest, Model } from "../model.js";
 import { fitPath } from "./fit.js";
 import { type Inputs, linearFit, mended, outputsOf, scaled, scalingOf, takeRows, weightsOf } from "./inputs.js";
-import { type GroupLassoReport, packPath, type State, storedState, unpackPath } from "./state.js";
+import { type GroupLassoReport, type LassoState, packPath, storedState, unpackPath } from "./state.js";
 
 /** The options of `GroupLasso`. */
 export interface GroupLassoOptions {
@@ -91,7 +91,7 @@ function* rowsToFit(y: unknown, rows: number, loss: LossName, weights: unknown) 
   return LOSSES[loss].hasUnits ? yield* withoutStrayTargets(examples) : { examples, strayRows: [] };
 }
 
-function* outputs({ coefficients, intercept, report }: State, X: Inputs): Task<Float64Array> {
+function* outputs({ coefficients, intercept, report }: LassoState, X: Inputs): Task<Float64Array> {
   const [values] = yield* outputsOf([linearFit({ weights: coefficients, intercept })], mended(X, report.strays));
   return values;
 }
@@ -101,7 +101,7 @@ function* outputs({ coefficients, intercept, report }: State, X: Inputs): Task<F
  * columns, adds an intercept, and chooses its penalty by cross-validation. `X` may be sparse. Its validation score is R²
  * under the squared loss, and accuracy under the logistic loss.
  */
-export class GroupLasso extends Model<Settings, State, Data, SampleWeights> {
+export class GroupLasso extends Model<Settings, LassoState, Data, SampleWeights> {
   constructor(options?: GroupLassoOptions) {
     const kind = { name: "GroupLasso", data: ["X", "y"], fitOptions: sampleWeightEntries(), stateSchema: storedState };
     super(kind, readSettings(options));
@@ -149,7 +149,7 @@ export class GroupLasso extends Model<Settings, State, Data, SampleWeights> {
     return LOSSES[this.options.loss].toMeans(values, values.length);
   }
 
-  protected *train(request: FitRequest<State, Data, SampleWeights>): Task<State, FitProgress> {
+  protected *train(request: FitRequest<LassoState, Data, SampleWeights>): Task<LassoState, FitProgress> {
     const { data, validation, previous, extra } = request;
     const { loss, groups, groupWeights, beta } = this.options;
     const given = yield* readInputs(data[0], "X", previous?.coefficients.length);

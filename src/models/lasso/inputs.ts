@@ -14,7 +14,7 @@ export type Inputs = RowSource | ColumnMatrix;
 export type ScaledData = Omit<LassoData, "X"> & { X: Inputs };
 
 /** intercept + Σ valuesₖ·x[columnsₖ]: a linear function without its zeros. */
-export interface LinearFit {
+export interface LassoFit {
   intercept: number;
   columns: Float64Array;
   values: Float64Array;
@@ -105,7 +105,7 @@ export function scaled(X: Inputs, scaling: Scaling): Inputs {
 }
 
 /** Each fit's value on each row. */
-export function* outputsOf(fits: readonly LinearFit[], X: Inputs): Task<Float64Array[]> {
+export function* outputsOf(fits: readonly LassoFit[], X: Inputs): Task<Float64Array[]> {
   const outputs = fits.map(({ intercept }) => new Float64Array(X.rows).fill(intercept));
   if (!isSparse(X)) {
     yield* forEachRow(X, (row, i) => {
@@ -128,14 +128,14 @@ export function* outputsOf(fits: readonly LinearFit[], X: Inputs): Task<Float64A
 }
 
 /** Without the zeros of `weights`. */
-export function linearFit({ weights, intercept }: { weights: Float64Array; intercept: number }): LinearFit {
+export function linearFit({ weights, intercept }: { weights: Float64Array; intercept: number }): LassoFit {
   const columns: number[] = [];
   for (let j = 0; j < weights.length; j++) if (weights[j] !== 0) columns.push(j);
   return { intercept, columns: Float64Array.from(columns), values: Float64Array.from(columns, (j) => weights[j]) };
 }
 
 /** One weight for each of so many columns. */
-export function weightsOf({ columns, values }: LinearFit, count: number): Float64Array {
+export function weightsOf({ columns, values }: LassoFit, count: number): Float64Array {
   const weights = new Float64Array(count);
   for (const [k, j] of columns.entries()) weights[j] = values[k];
   return weights;

@@ -3,7 +3,7 @@ import { wholeNumber } from "../../common/options.js";
 import type { Certificate } from "../../solvers/proximal/types.js";
 import type { Stray } from "../data/strays.js";
 import { dependent, storedVector } from "../state-schemas.js";
-import type { LinearFit } from "./inputs.js";
+import type { LassoFit } from "./inputs.js";
 
 /** How a fit of `GroupLasso` ended, and what it chose. The certificate is that of the standardised problem. */
 export interface GroupLassoReport extends Certificate {
@@ -18,7 +18,7 @@ export interface GroupLassoReport extends Certificate {
 }
 
 /** A fit in the caller's units. */
-export interface PathPoint extends LinearFit {
+export interface PathPoint extends LassoFit {
   beta: number;
   score?: number;
 }
@@ -58,7 +58,7 @@ export function unpackPath({ betas, intercepts, scores, starts, columns, values 
   }));
 }
 
-export interface State {
+export interface LassoState {
   coefficients: Float64Array;
   intercept: number;
   path: PackedPath;

@@ -3,7 +3,7 @@ import type { Random } from "../../common/random.js";
 import type { Task } from "../../common/task.js";
 import type { Fold } from "../data/folds.js";
 import type { FitProgress } from "../model.js";
-import { type Learner, learn, type Run } from "./learner.js";
+import { type Learner, learn, type TrainingRun } from "./learner.js";
 import type { Weights } from "./loop.js";
 import { between } from "./progress.js";
 
@@ -20,7 +20,7 @@ export interface HeldOut {
 /** Trains on each fold from its own start. Returns the weights of each, and the outputs for all the held-out rows. */
 export function* crossValidate(
   learner: Learner,
-  run: Run,
+  run: TrainingRun,
   starts: Weights[],
   { folds, rows, random }: HeldOut,
 ): Task<{ weights: Weights[]; outputs: Float64Array }, FitProgress> {

@@ -16,7 +16,7 @@ import {
   MOST_HELD_OUT,
   USUAL_BATCH,
 } from "./defaults.js";
-import { firstWeights, type Learner, learn, type Run } from "./learner.js";
+import { firstWeights, type Learner, learn, type TrainingRun } from "./learner.js";
 import { fitLinear, type LinearModel } from "./linear.js";
 import type { Weights } from "./loop.js";
 import type { NetworkOptions } from "./options.js";
@@ -72,7 +72,7 @@ function clamp(value: number, lower: number, upper: number): number {
 }
 
 /** The run that the options ask for, with the defaults that follow from the number of rows. */
-function fullRun(options: NetworkOptions, { rows, schedule }: Fit): Run {
+function fullRun(options: NetworkOptions, { rows, schedule }: Fit): TrainingRun {
   const { optimizer = "adam", learningRate = LEARNING_RATES[optimizer], lambda } = options;
   const batchSize =
     options.batchSize ?? clamp((rows * (options.epochs ?? Number.POSITIVE_INFINITY)) / MIN_STEPS, 2, USUAL_BATCH);
@@ -106,7 +106,7 @@ function effectiveRowsOf({ rows, sampleWeights }: Fit): number {
 /** The final run, and what the fit has learnt before it. */
 type Plan = Pick<Choice, "learner" | "start" | "run"> & Omit<Learned, "weights">;
 
-function* choose(fit: Fit, full: Run): Task<Plan, FitProgress> {
+function* choose(fit: Fit, full: TrainingRun): Task<Plan, FitProgress> {
   const heldOut = holdOut(fit);
   const fitting = fit.linear && fitLinear(fit.linear, range(0, fit.rows), heldOut);
   const linear = fitting && (yield* between(0, LINEAR_PROGRESS, fitting));
@@ -119,7 +119,7 @@ function* choose(fit: Fit, full: Run): Task<Plan, FitProgress> {
   return { learner, start, run: final, report, ...(blend.linearShare > 0 && { linear: linear?.weights }) };
 }
 
-function* asGiven({ learner, previous, random }: Fit, run: Run): Task<Plan> {
+function* asGiven({ learner, previous, random }: Fit, run: TrainingRun): Task<Plan> {
   return { learner, start: previous ?? (yield* firstWeights(learner, random)), run, report: plainReport() };
 }
 

@@ -23,7 +23,7 @@ export interface Learner extends Pick<TrainingJob<string>, "rowCost"> {
 }
 
 /** The settings of one run. */
-export interface Run {
+export interface TrainingRun {
   steps: number;
   batchSize: number;
   optimizer: OptimizerName;
@@ -52,7 +52,7 @@ function rateFor(optimizer: OptimizerName, size: number): number {
 /** Trains from `start` on some rows. */
 export function learn(
   learner: Omit<Learner, "outputs">,
-  run: Run,
+  run: TrainingRun,
   {
     start,
     rows,

@@ -9,7 +9,7 @@ import type { FitProgress } from "../model.js";
 import { type Blueprint, drawWeights, reading } from "./blueprint.js";
 import { crossValidate, type HeldOut } from "./cross-validation.js";
 import { LINEAR_PATH, LINEAR_RUN, WORSE } from "./defaults.js";
-import { type Learner, learn, type Run } from "./learner.js";
+import { type Learner, learn, type TrainingRun } from "./learner.js";
 import type { Weights } from "./loop.js";
 import { between } from "./progress.js";
 
@@ -43,7 +43,7 @@ export function* fitLinear(model: LinearModel, rows: Int32Array, heldOut: HeldOu
   const ridges = given === undefined ? path : [...path.filter((ridge) => ridge > given), given];
   // The penalty stands beside a mean, so the same prior is a stronger penalty on a fold's fewer rows.
   const onFolds = rows.length / heldOut.folds[0].training.length;
-  const runWith = (ridge: number): Run => ({ ...LINEAR_RUN, optimizer: "adam", ridge });
+  const runWith = (ridge: number): TrainingRun => ({ ...LINEAR_RUN, optimizer: "adam", ridge });
   const zeros = yield* drawWeights(learner.blueprint, heldOut.random);
   const share = 1 / (ridges.length + 1);
   let starts = heldOut.folds.map(() => zeros);

@@ -20,7 +20,7 @@ import {
   TRIAL_WORK,
   WORSE,
 } from "./defaults.js";
-import { firstWeights, type Learner, type Run } from "./learner.js";
+import { firstWeights, type Learner, type TrainingRun } from "./learner.js";
 import type { LinearFit } from "./linear.js";
 import type { Weights } from "./loop.js";
 import { between } from "./progress.js";
@@ -53,7 +53,7 @@ export interface Blending {
 export interface Choice extends Blend {
   learner: Learner;
   start: Weights;
-  run: Run;
+  run: TrainingRun;
   /** The held-out loss of the best trial. */
   loss: number;
 }
@@ -64,7 +64,7 @@ export interface Trials {
   heldOut: HeldOut;
   plan: TrialPlan;
   /** The longest run, which has no penalty. */
-  full: Run;
+  full: TrainingRun;
   /** The number of training rows, and the number of equally weighted ones that they are worth. */
   rows: number;
   effectiveRows: number;
@@ -114,7 +114,7 @@ function affordableSteps({ learner, plan, full, rows }: Trials): number[] {
 }
 
 /** A run of so many steps, with the penalties for this much unexplained noise. */
-function penalized({ plan, full, effectiveRows }: Trials, steps: number, noise: number): Run {
+function penalized({ plan, full, effectiveRows }: Trials, steps: number, noise: number): TrainingRun {
   const perRow = noise / effectiveRows;
   return { ...full, steps, ridge: plan.ridge * perRow, lasso: plan.lasso * Math.sqrt(perRow) };
 }
@@ -124,7 +124,7 @@ function epochsOf({ rows, full }: Trials, steps: number): number {
 }
 
 /** One trial. `own` is the held-out loss of the network alone. */
-function* attempt(trials: Trials, run: Run): Task<{ choice: Choice; own: number }, FitProgress> {
+function* attempt(trials: Trials, run: TrainingRun): Task<{ choice: Choice; own: number }, FitProgress> {
   const { heldOut, plan } = trials;
   const learner = (run.steps <= (plan.cautiousSteps ?? 0) && trials.cautious) || trials.learner;
   const start = yield* firstWeights(learner, heldOut.random);

@@ -6,7 +6,7 @@ import { type ColumnMatrix, isSparse, readSparse } from "../lp/problem/read-matr
 import type { LossName } from "../proximal/loss-table.js";
 import { readFactors } from "../proximal/problem.js";
 import { columnRange } from "./columns/columns.js";
-import type { Rows, UncheckedRows } from "./columns/dense.js";
+import type { DenseRows, UncheckedRows } from "./columns/dense.js";
 
 export type { ColumnMatrix };
 
@@ -19,7 +19,7 @@ export interface Grouping {
 
 /** A checked problem, for any β. The solver changes none of it. */
 export interface LassoData {
-  X: Rows | UncheckedRows | ColumnMatrix;
+  X: DenseRows | UncheckedRows | ColumnMatrix;
   targets: Float64Array;
   /** At least 0, and not all 0. Default: all alike. */
   sampleWeights: Float64Array | undefined;
@@ -29,12 +29,12 @@ export interface LassoData {
 }
 
 /** A dense matrix, which is not copied, or a sparse one by columns. It must have `columns` if they are given. */
-export function* readDenseOrSparse(value: unknown, name: string, columns?: number): Task<Rows | ColumnMatrix> {
+export function* readDenseOrSparse(value: unknown, name: string, columns?: number): Task<DenseRows | ColumnMatrix> {
   return isSparse(value) ? readSparse(value, name, columns) : yield* readLargeTable(value, name, { columns });
 }
 
 /** `readDenseOrSparse`, for the rows of a fit. */
-export function* readInputs(value: unknown, name: string, columns?: number): Task<Rows | ColumnMatrix> {
+export function* readInputs(value: unknown, name: string, columns?: number): Task<DenseRows | ColumnMatrix> {
   const X = yield* readDenseOrSparse(value, name, columns);
   checkNotEmpty(name, X.rows, X.columns);
   return X;

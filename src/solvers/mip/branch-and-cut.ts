@@ -17,24 +17,24 @@ export interface BranchAndCutOptions extends GoalOptions {
 }
 
 /** Objectives include the offset. Without a point, `objective` and `gap` are Infinity. */
-export interface Standing {
+export interface MipStanding {
   objective: number;
   bound: number;
   gap: number;
   nodes: number;
 }
 
-export interface BranchAndCutResult extends Standing {
+export interface BranchAndCutResult extends MipStanding {
   status: Status;
   x: Float64Array | undefined;
 }
 
-function standingOf({ incumbent, nodes, floor }: Goal): Standing {
+function standingOf({ incumbent, nodes, floor }: Goal): MipStanding {
   return { objective: incumbent.value, bound: incumbent.bound, gap: incumbent.relativeGap(floor), nodes };
 }
 
 /** Runs the search between looks at the budget, so that its limits hold in every phase. Nothing comes back if they end it. */
-function* supervise(goal: Goal, start: Float64Array | undefined): Task<Ending | undefined, Standing & Usage> {
+function* supervise(goal: Goal, start: Float64Array | undefined): Task<Ending | undefined, MipStanding & Usage> {
   const { budget } = goal.options;
   const { lower, upper } = goal.model.form;
   if (lower.some((bound, j) => bound > upper[j])) return "finished";
@@ -66,7 +66,7 @@ export function* branchAndCut(
   form: StandardForm,
   integers: ArrayLike<number>,
   options: BranchAndCutOptions,
-): Task<BranchAndCutResult, Standing & Usage> {
+): Task<BranchAndCutResult, MipStanding & Usage> {
   const goal = new Goal(modelOf(form, integers, options.offset ?? 0), options);
   const ending = yield* supervise(goal, options.start);
   if (ending === "finished") goal.polishIncumbent();

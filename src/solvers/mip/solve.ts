@@ -6,7 +6,7 @@ import { mapProgress, runTask, runTaskAsync, type Task } from "../../common/task
 import { readVector } from "../../tensor/arguments.js";
 import { readProgram } from "../lp/problem/read-program.js";
 import type { LinearProgram } from "../lp/problem/types.js";
-import { branchAndCut, type Standing } from "./branch-and-cut.js";
+import { branchAndCut, type MipStanding } from "./branch-and-cut.js";
 import type { AsyncMipOptions, MipOptions, MipProgress, MipResult } from "./types.js";
 
 const DEFAULT_GAP = 1e-4;
@@ -38,7 +38,7 @@ function taskOf(problem: LinearProgram, settings: MipOptions & { tolerance: numb
     start,
     memoryLimit,
   });
-  const signed = <Report extends Standing>(report: Report) => ({
+  const signed = <Report extends MipStanding>(report: Report) => ({
     ...report,
     objective: sign * report.objective + 0,
     bound: sign * report.bound + 0,

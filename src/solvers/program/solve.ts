@@ -7,7 +7,7 @@ import type { ConvexProgram, Variable } from "./lowering/convex-program.js";
 import { lower } from "./lowering/lower.js";
 import { UnboundedArgument } from "./lowering/switches.js";
 import { IntegerSearch } from "./methods/integers.js";
-import type { Outcome, Standing } from "./methods/outcome.js";
+import type { Outcome, ProgramStanding } from "./methods/outcome.js";
 import { OuterApproximation } from "./methods/outer-approximation.js";
 import { hintsFrom, type Memory, remember } from "./methods/warm-start.js";
 
@@ -56,7 +56,7 @@ export class Solver {
     private readonly budget: Budget,
   ) {}
 
-  get standing(): Standing {
+  get standing(): ProgramStanding {
     return this.search?.standing ?? { value: INFINITY, bound: -INFINITY, nodes: 0 };
   }
 

@@ -2,7 +2,7 @@ import { mapProgress, type Task } from "../../common/task.js";
 import { Tensor } from "../../tensor/tensor.js";
 import { type GatedSpecification, prepareGated } from "./gated-program.js";
 import { DEFAULT_ITERATION_LIMIT } from "./methods/run.js";
-import type { Solution, SolveSettings, Standing } from "./prepared.js";
+import type { ProximalSolution, SolveSettings, Standing } from "./prepared.js";
 import type { Samples } from "./samples.js";
 
 const { abs, floor, log2 } = Math;
@@ -38,7 +38,7 @@ export function* solveInStages(
   beta: number,
   settings: SolveSettings & { timeLimitMs: number },
   start: Float64Array | undefined,
-): Task<Solution, Standing> {
+): Task<ProximalSolution, Standing> {
   const began = performance.now();
   const factors = hugeColumnFactors(samples.X);
   if (factors === undefined) return yield* prepareGated(samples, gates, specification).solveOnce(beta, settings, start);

@@ -4,13 +4,13 @@ import type { Loss } from "./losses/loss.js";
 import { type ColumnSizes, measureColumns } from "./methods/certificate.js";
 import { type Composite, lossAt } from "./methods/composite.js";
 import { ProximalPoint } from "./methods/newton/proximal-point.js";
-import { type Method, Run, type Solution, type SolveSettings, type Standing } from "./methods/run.js";
+import { type ProximalMethod, type ProximalSolution, Run, type SolveSettings, type Standing } from "./methods/run.js";
 
-export type { Solution, SolveSettings, Standing };
+export type { ProximalSolution, SolveSettings, Standing };
 
 export interface Parts extends Omit<Composite, "loss"> {
   /** A method that suits this problem better than Newton's, to which it may hand over. */
-  firstMethod?(sizes: ColumnSizes, newton: Method): Method | undefined;
+  firstMethod?(sizes: ColumnSizes, newton: ProximalMethod): ProximalMethod | undefined;
 }
 
 /** What a problem is made from. The part that takes long is a task, so that it runs within a solve's limits. */
@@ -29,14 +29,14 @@ export class PreparedProblem {
   private readonly workspace = new Workspace();
   /** A solve whose time ends during the set-up leaves the rest of it to the next. */
   private readonly setUp = this.prepare();
-  private ready: { problem: Composite; method: Method } | undefined;
+  private ready: { problem: Composite; method: ProximalMethod } | undefined;
   private lossAtZero: number | undefined;
   private latest: Float64Array | undefined;
 
   constructor(private readonly recipe: Recipe) {}
 
   /** Minimises until the duality gap is within the tolerance: from `start`, or else from the last solve's weights. */
-  *solve(beta: number, settings: SolveSettings, start = this.latest): Task<Solution, Standing> {
+  *solve(beta: number, settings: SolveSettings, start = this.latest): Task<ProximalSolution, Standing> {
     const { loss, size } = this.recipe;
     const rows = loss.shares.length;
     this.lossAtZero ??= yield* lossAt(loss, new Float64Array(rows));
@@ -48,7 +48,7 @@ export class PreparedProblem {
   }
 
   /** `solve`, and then `release`. */
-  *solveOnce(beta: number, settings: SolveSettings, start?: Float64Array): Task<Solution, Standing> {
+  *solveOnce(beta: number, settings: SolveSettings, start?: Float64Array): Task<ProximalSolution, Standing> {
     try {
       return yield* this.solve(beta, settings, start);
     } finally {

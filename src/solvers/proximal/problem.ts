@@ -7,7 +7,7 @@ import { runTask, type Task } from "../../common/task.js";
 import { readMatrix, readVector } from "../../tensor/arguments.js";
 import { largestMagnitude, scale } from "../linalg/vectors.js";
 import { LOSSES, type LossName, lossOption, readTargets } from "./loss-table.js";
-import type { Solution, Standing } from "./prepared.js";
+import type { ProximalSolution, Standing } from "./prepared.js";
 import { SampleMerger, type Samples } from "./samples.js";
 import type { ProximalProgress } from "./types.js";
 
@@ -97,10 +97,10 @@ export function readSamples(problem: {
 
 /** Runs a solve on scaled samples, and tells its progress and its certificate in the caller's units. */
 export function solveInUnits(
-  task: Task<Solution, Standing>,
+  task: Task<ProximalSolution, Standing>,
   { targetUnit }: ScaledSamples,
   onProgress?: (progress: ProximalProgress) => void,
-): Solution {
+): ProximalSolution {
   const inUnits = <Values extends ProximalProgress>(values: Values): Values => ({
     ...values,
     objective: values.objective * targetUnit * targetUnit,

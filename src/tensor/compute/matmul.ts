@@ -5,7 +5,7 @@ import { allocate } from "../memory/arena.js";
 import { engine, type Site, siteFor } from "../memory/engine.js";
 import { type Tensor, view } from "../tensor.js";
 import { WorkerLostError } from "../threads/pool.js";
-import { Operand } from "./operand.js";
+import { KernelOperand } from "./operand.js";
 import { isWorthSplitting, split } from "./split.js";
 
 const { floor, max, min } = Math;
@@ -14,7 +14,7 @@ const { floor, max, min } = Math;
 const VECTOR_BLOCK = 16 * 1024;
 
 /** A block of a matrix, staged along whichever axis the matrix is stored by. */
-class MatrixOperand extends Operand {
+class MatrixOperand extends KernelOperand {
   loadBlock(heap: Float64Array, matrix: Tensor, row: number, rows: number, column: number, columns: number): void {
     const [rowStep, columnStep] = matrix.stride;
     const start = matrix.offset + row * rowStep + column * columnStep;
@@ -28,7 +28,7 @@ class MatrixOperand extends Operand {
 
 const left = new MatrixOperand(STAGE_START);
 const right = new MatrixOperand(STAGE_START);
-const result = new Operand(STAGE_START);
+const result = new KernelOperand(STAGE_START);
 
 /** Gives each of the three operands its own stage at `site`. */
 function placeStages(site: Site): Site {

@@ -36,7 +36,7 @@ export function copyBlock(
  * One block of a tensor as a kernel sees it: in place if the tensor is in the heap at a column step of 0 or 1, and
  * otherwise as a copy on a stage. A broadcast axis (a step of 0) is staged once.
  */
-export class Operand {
+export class KernelOperand {
   // Where the kernel finds the block.
   at = 0;
   rowStep = 0;

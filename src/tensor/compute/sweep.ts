@@ -2,7 +2,7 @@
 import { STAGE_START } from "../kernels/layout.js";
 import type { Shape } from "../shape.js";
 import type { Tensor } from "../tensor.js";
-import { Operand } from "./operand.js";
+import { KernelOperand } from "./operand.js";
 
 const { min } = Math;
 
@@ -10,7 +10,7 @@ const { min } = Math;
 export const BLOCK_SIZE = 4096;
 
 /** One tensor's place in a sweep. */
-export class Cursor extends Operand {
+export class Cursor extends KernelOperand {
   /** The tensor's step along each merged axis, the innermost first. */
   readonly steps: number[] = [0, 0];
   /** The index in the tensor's data of the current block. */

@@ -3,7 +3,7 @@ import type { Rule } from "../assembly/codes.js";
 import { STAGE_START } from "../kernels/layout.js";
 import { engine } from "../memory/engine.js";
 import type { Tensor } from "../tensor.js";
-import { Operand } from "./operand.js";
+import { KernelOperand } from "./operand.js";
 import { split } from "./split.js";
 import { BLOCK_SIZE } from "./sweep.js";
 
@@ -21,7 +21,7 @@ export interface Step {
 /** A square root and a division take about as long as this many multiply-adds. */
 const WORK_PER_ENTRY = 20;
 
-const operands = [0, 1, 2, 3].map((index) => new Operand(STAGE_START + index * (BLOCK_SIZE + 136)));
+const operands = [0, 1, 2, 3].map((index) => new KernelOperand(STAGE_START + index * (BLOCK_SIZE + 136)));
 
 /** Overwrites `weights` and the running sums that the rule uses. All are row-major, and of one size. */
 export function update(step: Step, weights: Tensor, gradient: Tensor, first?: Tensor, second?: Tensor): void {

@@ -290,3 +290,18 @@ describe.each(["relu", { softplusBeta: 20 }])("with the activation %j", (activat
     expect(f.minimize({ domain })).toMatchObject({ status: "infeasible", value: Infinity, lowerBound: Infinity });
   });
 });
+
+test("a start that is already optimal needs no pivots, in float64 or in long arithmetic", () => {
+  const f = Icnn.fromWeights([
+    {
+      Wy: [
+        [0.3, 0.7],
+        [0.9, 0.1],
+      ],
+      b: [1.1, 2.3],
+    },
+    { Wz: [[1.7, 0.6]], b: [-0.4] },
+  ]);
+  const { status, y, iterations } = f.minimize({ domain: { lower: 0, upper: 1 }, warmStart: { y: [0, 0] } });
+  expect([status, [...y], iterations]).toEqual(["optimal", [0, 0], 0]);
+});

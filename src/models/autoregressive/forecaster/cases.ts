@@ -5,7 +5,7 @@ import type { Tensor } from "../../../tensor/tensor.js";
 import { writeRows } from "../../data/rows.js";
 import { DEFAULTS } from "./defaults.js";
 import { FAR_HEADS, Features, type Origin } from "./features.js";
-import { type Frame, guessOf } from "./frame.js";
+import { guessOf, type SeriesFrame } from "./frame.js";
 import type { Series } from "./series.js";
 import { Smoother } from "./smoother/smoother.js";
 
@@ -23,15 +23,15 @@ const MAX_IMPORTANCE = 10;
 const MAX_STORED = 2 ** 23;
 
 /** A head is one set of output weights. */
-export function countHeads({ horizons }: Frame): number {
+export function countHeads({ horizons }: SeriesFrame): number {
   return horizons + FAR_HEADS;
 }
 
-export function headOf({ horizons }: Frame, horizon: number): number {
+export function headOf({ horizons }: SeriesFrame, horizon: number): number {
   return horizon <= horizons ? horizon - 1 : horizons - 1 + min(FAR_HEADS, ceil(log2(horizon / horizons)));
 }
 
-export function firstHorizonOf({ horizons }: Frame, head: number): number {
+export function firstHorizonOf({ horizons }: SeriesFrame, head: number): number {
   return head < horizons ? head + 1 : horizons * 2 ** (head - horizons) + 1;
 }
 
@@ -41,7 +41,7 @@ export function scatter(index: number, count: number): number {
 }
 
 /** The entries before the first origin: a full window, and enough for the smoother. */
-export function reachOf({ lags }: Frame): number {
+export function reachOf({ lags }: SeriesFrame): number {
   return max(lags[lags.length - 1], MIN_HISTORY);
 }
 
@@ -50,7 +50,7 @@ interface PlacedOrigin extends Origin {
   cuts: number[];
 }
 
-export interface Batch {
+export interface CaseBatch {
   X: Tensor;
   /** The smoother's errors, over the rows' sizes. */
   targets: Float64Array;
@@ -63,7 +63,7 @@ export class Cases {
   readonly features: Features;
 
   constructor(
-    readonly frame: Frame,
+    readonly frame: SeriesFrame,
     readonly origins: readonly PlacedOrigin[],
   ) {
     this.features = new Features(frame);
@@ -87,7 +87,7 @@ export class Cases {
   }
 
   /** Call it in a scope. */
-  batch(numbers: ArrayLike<number>): Batch {
+  batch(numbers: ArrayLike<number>): CaseBatch {
     const { features, origins, frame } = this;
     const [targets, importance] = [0, 1].map(() => new Float64Array(numbers.length));
     let i = 0;
@@ -119,7 +119,7 @@ function blockOf(cuts: readonly number[], time: number): number {
 }
 
 /** Runs the smoother over each working series. Of too many origins it keeps a sample, the same under every seed. */
-export function* casesOf(frame: Frame, all: readonly Series[]): Task<Cases> {
+export function* casesOf(frame: SeriesFrame, all: readonly Series[]): Task<Cases> {
   const firsts = all.map(({ values }) => values.findIndex((value) => !isGap(value)) + reachOf(frame));
   const available = all.reduce((sum, { values }, i) => sum + max(values.length - firsts[i], 0), 0);
   const room = MAX_STORED / max(frame.season, new Features(frame).columns);

@@ -3,7 +3,7 @@
  * the whole row is divided by its own size, so that series of any size share a model and a trend is no extrapolation.
  */
 import { DEFAULTS } from "./defaults.js";
-import type { Frame } from "./frame.js";
+import type { SeriesFrame } from "./frame.js";
 import type { Series } from "./series.js";
 import type { Outlook } from "./smoother/outlook.js";
 
@@ -77,7 +77,7 @@ export class Features {
   private readonly targetReaches: Reach[] = [];
   private readonly projection = { trend: 0, spread: 0 };
 
-  constructor(private readonly frame: Frame) {
+  constructor(private readonly frame: SeriesFrame) {
     const { lags, season, transform } = frame;
     this.targetLags = lags.filter((lag, i) => lag > i + 1 || (season > 1 && lag % season === 0));
     this.covariateLags = [

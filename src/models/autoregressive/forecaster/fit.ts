@@ -9,13 +9,13 @@ import { between } from "../../training/progress.js";
 import { type Cases, casesOf, countHeads, firstHorizonOf } from "./cases.js";
 import { DEFAULTS, defaultHidden } from "./defaults.js";
 import { frameOf } from "./frame.js";
-import { fitHead, type HeadFit, type Solution } from "./heads.js";
+import { fitHead, type HeadFit, type HeadSolution } from "./heads.js";
 import { trainHidden, widthsOf } from "./hidden.js";
 import { fitNoise } from "./noise.js";
 import { Predictor } from "./predictor.js";
-import { type Choice, choose } from "./selection.js";
+import { type CorrectionChoice, choose } from "./selection.js";
 import type { Series } from "./series.js";
-import type { State } from "./state.js";
+import type { ForecasterState } from "./state.js";
 import { toWorking } from "./transform.js";
 
 const { max } = Math;
@@ -40,9 +40,9 @@ interface Stage {
   /** The trials on held-out blocks under each ridge, and the best of them. */
   ridges: readonly number[];
   fits: HeadFit[];
-  choice: Choice;
+  choice: CorrectionChoice;
   /** Each head's weights from all the data, before the damping. */
-  solutions: Solution[];
+  solutions: HeadSolution[];
 }
 
 function* fitHeads(
@@ -77,7 +77,7 @@ function reportOf({ solutions, ridges, choice, hidden }: Stage, origins: number,
   };
 }
 
-function heldOutErrors({ heldOut }: HeadFit, { ridge, damping }: Choice): Float64Array {
+function heldOutErrors({ heldOut }: HeadFit, { ridge, damping }: CorrectionChoice): Float64Array {
   const all = new Float64Array(heldOut.reduce((sum, { errors }) => sum + errors.length, 0));
   let at = 0;
   for (const { errors, corrections } of heldOut) {
@@ -118,8 +118,8 @@ function* withHidden(
 export function* fitForecaster(
   settings: ForecasterSettings,
   all: readonly Series[],
-  previous?: State,
-): Task<State, FitProgress> {
+  previous?: ForecasterState,
+): Task<ForecasterState, FitProgress> {
   const frame = yield* frameOf(all, previous ? { ...previous.frame, isLog: previous.frame.transform.isLog } : settings);
   const cases = yield* casesOf(
     frame,

@@ -10,7 +10,7 @@ import { Layout } from "../window.js";
 import { fitForecaster } from "./fit.js";
 import { Predictor } from "./predictor.js";
 import { checkTrainingSeries, readCovariates, readSeries, type Series } from "./series.js";
-import { MAX_LAGS, type State, stateSchema } from "./state.js";
+import { type ForecasterState, MAX_LAGS, stateSchema } from "./state.js";
 
 const { isNaN: isGap } = Number;
 
@@ -23,7 +23,7 @@ function readHistory(value: unknown, name: string): Float64Array {
   return new Float64Array(entries);
 }
 
-function open(state: State): SequenceModel {
+function open(state: ForecasterState): SequenceModel {
   const { frame, report, damping, hidden } = state;
   const columns = frame.transform.effects.length;
   const predictor = new Predictor(state);
@@ -63,7 +63,7 @@ function open(state: State): SequenceModel {
 }
 
 /** R² one step ahead. */
-function* score(state: State, all: readonly Series[]): Task<number> {
+function* score(state: ForecasterState, all: readonly Series[]): Task<number> {
   const predictor = new Predictor(state);
   const [predictions, targets]: number[][] = [[], []];
   for (const series of all) {
@@ -77,7 +77,7 @@ function* score(state: State, all: readonly Series[]): Task<number> {
   return rSquared(Float64Array.from(predictions), Float64Array.from(targets));
 }
 
-export function forecasterFamily(options: Settings): Family<State> {
+export function forecasterFamily(options: Settings): Family<ForecasterState> {
   const { window, gates, tolerance = DEFAULT_TOLERANCE } = options;
   const lags = window === undefined ? undefined : [...new Layout(window).nearestLags];
   if (lags && lags.length > MAX_LAGS) {

@@ -28,7 +28,7 @@ const MIN_SPREAD = 1e-9;
 /** A run of equal values is no proof of a spread below this share of that change. */
 const MIN_SPREAD_SHARE = 1e-3;
 
-export interface Frame {
+export interface SeriesFrame {
   transform: Transform;
   season: number;
   /** Ascending. */
@@ -45,7 +45,7 @@ export interface Frame {
   isNonNegative: boolean;
 }
 
-export function guessOf({ range, spread }: Frame): FirstGuess {
+export function guessOf({ range, spread }: SeriesFrame): FirstGuess {
   return { level: range.center, spread };
 }
 
@@ -130,7 +130,7 @@ function* findSeason(all: readonly Series[], transform: Transform): Task<number>
 export function* frameOf(
   all: readonly Series[],
   given: { season?: number; lags?: number[]; isLog?: boolean },
-): Task<Frame> {
+): Task<SeriesFrame> {
   const fences = fencesOf(all);
   const range = yield* summarize(all.map(({ values }) => values.map((_, t) => cleanEntry(fences, values, t))));
   const candidates = yield* candidateTransforms(all, range, fences);

@@ -35,7 +35,7 @@ export function headRows(X: Tensor, hidden: Weights | undefined): Tensor {
   return concat([X, units, output], 1);
 }
 
-export interface Solution {
+export interface HeadSolution {
   weights: Float64Array;
   objective: number;
   /** No weights have an objective that is lower by more than this, but for the objective's own `rounding`. */
@@ -44,7 +44,7 @@ export interface Solution {
 }
 
 /** The forecasts of one head for one block, from weights that knew only the earlier blocks. */
-export interface HeldOut {
+export interface HeldOutBlock {
   fold: number;
   /** The smoother's errors, and the corrections under each ridge, in the rows' sizes. */
   errors: Float64Array;
@@ -54,8 +54,8 @@ export interface HeldOut {
 
 export interface HeadFit {
   /** On all the data, for each ridge. */
-  solutions: Solution[];
-  heldOut: HeldOut[];
+  solutions: HeadSolution[];
+  heldOut: HeldOutBlock[];
 }
 
 /** `gram` is the lower triangle of the products of the rows, each of which ends in its target. */
@@ -73,7 +73,7 @@ function* solveRidge(gram: Tensor, ridge: number): Task<Float64Array> {
 }
 
 /** The objective is `ridge`-strongly convex, so it is within ‖gradient‖² / (2·ridge) of its least value. */
-function certify({ data, shape: [width] }: Tensor, ridge: number, weights: Float64Array): Solution {
+function certify({ data, shape: [width] }: Tensor, ridge: number, weights: Float64Array): HeadSolution {
   const point = Float64Array.of(...weights, -1);
   let [objective, magnitude, squares] = [0, 0, 0];
   for (let i = 0; i < width; i++) {
@@ -133,7 +133,7 @@ export function* fitHead(
   const width = rows.shape[1];
   const gram = new Tensor(new Float64Array(width * width), [width, width]);
   const folds = numbers.map((number) => cases.foldOf(number));
-  const heldOut: HeldOut[] = [];
+  const heldOut: HeldOutBlock[] = [];
   for (let fold = 0, start = 0; fold < blocks.length; start += blocks[fold++].length) {
     const tried = folds.map((_, row) => row).filter((row) => fold >= firstFold && folds[row] === fold);
     if (tried.length > 0) {
@@ -151,7 +151,7 @@ export function* fitHead(
       yield* addGram(gram, transposed(rowRange(rows, start + first, min(GRAM_ROWS, blocks[fold].length - first))));
     }
   }
-  const solutions: Solution[] = [];
+  const solutions: HeadSolution[] = [];
   for (const ridge of ridges) solutions.push(certify(gram, ridge, yield* solveRidge(gram, ridge)));
   return { solutions, heldOut };
 }

@@ -11,7 +11,7 @@ import { headRows } from "./heads.js";
 import { errorAt, logDensityOf, normalQuantile } from "./noise.js";
 import type { Series } from "./series.js";
 import { Smoother } from "./smoother/smoother.js";
-import type { State } from "./state.js";
+import type { ForecasterState } from "./state.js";
 import { backward, cleanEntry, effectAt, forward, logSlope, toWorking } from "./transform.js";
 
 const { abs, ceil, log, max, min } = Math;
@@ -31,7 +31,7 @@ type Visit = (index: number, center: number, scale: number) => void;
 export class Predictor {
   private readonly features: Features;
 
-  constructor(private readonly state: State) {
+  constructor(private readonly state: ForecasterState) {
     this.features = new Features(state.frame);
   }
 

@@ -1,7 +1,7 @@
 /** Chooses the ridge, and how much of the correction to keep, by the forecasts for held-out blocks. */
 import type { Task } from "../../../common/task.js";
 import { DEFAULTS } from "./defaults.js";
-import type { HeadFit, HeldOut } from "./heads.js";
+import type { HeadFit, HeldOutBlock } from "./heads.js";
 
 const { exp, log, max, sqrt } = Math;
 
@@ -10,7 +10,7 @@ const DAMPING_STEPS = 8;
 /** Keeps the logarithm finite where the errors are all zero. */
 const MIN_LOSS = 1e-12;
 
-export interface Choice {
+export interface CorrectionChoice {
   /** An index into the ridges. */
   ridge: number;
   /** The factor on the correction, from 0 to 1. */
@@ -20,7 +20,7 @@ export interface Choice {
 }
 
 /** The mean of Huber's loss in its smooth form. */
-function lossOf(parts: readonly HeldOut[], ridge: number, damping: number): number {
+function lossOf(parts: readonly HeldOutBlock[], ridge: number, damping: number): number {
   let [total, count] = [0, 0];
   const huber = DEFAULTS.choiceHuber;
   for (const { errors, corrections, importance } of parts) {
@@ -36,7 +36,7 @@ function lossOf(parts: readonly HeldOut[], ridge: number, damping: number): numb
  * The ridge with the most evidence in the blocks from `firstFold` on, and the damping's posterior mean. So a short
  * series, which proves little either way, keeps a part of its correction, and the choice does not jump with the noise.
  */
-export function* choose(fits: readonly HeadFit[], firstFold: number): Task<Choice> {
+export function* choose(fits: readonly HeadFit[], firstFold: number): Task<CorrectionChoice> {
   const heads = fits.map(({ heldOut }) => heldOut.filter(({ fold }) => fold >= firstFold));
   const counts = heads.map((parts) => parts.reduce((sum, { errors }) => sum + errors.length, 0));
   // Forecasts from neighbouring origins share most of their errors, the more so the further they reach.

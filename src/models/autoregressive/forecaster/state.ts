@@ -9,13 +9,13 @@ import type { Weights } from "../../training/loop.js";
 import { MAX_LAG } from "../window.js";
 import { countHeads } from "./cases.js";
 import { Features } from "./features.js";
-import type { Frame } from "./frame.js";
+import type { SeriesFrame } from "./frame.js";
 import { headColumns } from "./heads.js";
 import { hiddenBlueprint } from "./hidden.js";
 import type { Noise } from "./noise.js";
 
-export interface State {
-  frame: Frame;
+export interface ForecasterState {
+  frame: SeriesFrame;
   /** The hidden layers: none where a linear correction did as well. */
   widths: number[];
   hidden?: Weights;
@@ -33,7 +33,7 @@ export interface State {
 /** The convex stage factorises matrices of up to twice this size some 25 times for each head. */
 export const MAX_LAGS = 1024;
 
-function storedFrame(): v.GenericSchema<unknown, Frame> {
+function storedFrame(): v.GenericSchema<unknown, SeriesFrame> {
   const finite = numberWhere(Number.isFinite, "a finite number");
   const transform = v.pipe(
     v.strictObject({

@@ -4,7 +4,7 @@ import type { Random } from "../../../common/random.js";
 import type { Rows } from "../../convex-relu/dataset.js";
 import type { PathRequest } from "../family.js";
 import type { Windows } from "../window.js";
-import type { Features, WindowReader } from "./features.js";
+import type { WindowFeatures, WindowReader } from "./features.js";
 import type { Likelihood } from "./likelihoods.js";
 
 const { floor, max, min } = Math;
@@ -13,7 +13,7 @@ const { floor, max, min } = Math;
 const GROUP_CELLS = 2 ** 18;
 
 /** Writes one output for each row. */
-export type Predictor = (rows: Rows, out: Float64Array) => void;
+export type RowPredictor = (rows: Rows, out: Float64Array) => void;
 
 /** The predictor runs only on the rows that the reader has not met before. All values are in the cells' units. */
 export class Conditionals {
@@ -23,8 +23,8 @@ export class Conditionals {
   private parameters = new Float64Array(0);
 
   constructor(
-    readonly features: Features,
-    private readonly predictor: Predictor,
+    readonly features: WindowFeatures,
+    private readonly predictor: RowPredictor,
     private readonly likelihood: Likelihood,
   ) {
     this.read = features.reader();

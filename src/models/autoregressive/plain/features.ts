@@ -24,7 +24,7 @@ const EXPECTED_BIT = '0 or 1, or loss: "squared" for a series of other numbers';
 /** Writes the number of each window's row, and returns the rows that are new, whose numbers run from `first` on. */
 export type WindowReader = (windows: Windows, numbers: Int32Array) => { first: number; rows: Rows };
 
-export interface Features extends Encoding {
+export interface WindowFeatures extends Encoding {
   /** An entry is `center + scale·cell`. */
   center: number;
   scale: number;
@@ -117,7 +117,7 @@ function* realDataset(table: Table, encoding: Encoding): Task<Dataset> {
   };
 }
 
-export function bitFeatures(layout: Layout): Features {
+export function bitFeatures(layout: Layout): WindowFeatures {
   const encoding: Encoding = {
     layout,
     encode(values, { cells, places, count }, name, first) {
@@ -140,7 +140,7 @@ export function bitFeatures(layout: Layout): Features {
   return { ...encoding, center: 0, scale: 1, reader, dataset: (table) => binaryDataset(table, encoding) };
 }
 
-export function realFeatures(layout: Layout, scaling: Scaling): Features {
+export function realFeatures(layout: Layout, scaling: Scaling): WindowFeatures {
   const [center, scale] = [scaling.center[0], scaling.scale[0]];
   const encoding: Encoding = {
     layout,

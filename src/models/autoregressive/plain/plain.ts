@@ -13,7 +13,7 @@ import { storedScaling } from "../../state-schemas.js";
 import { checkNotColumn, type Family, type SequenceModel } from "../family.js";
 import { type ContextWindow, Layout } from "../window.js";
 import { Conditionals, drawPaths } from "./conditionals.js";
-import { bitFeatures, type Features, realFeatures, seriesScaling } from "./features.js";
+import { bitFeatures, realFeatures, seriesScaling, type WindowFeatures } from "./features.js";
 import { BERNOULLI, gaussian, type Likelihood } from "./likelihoods.js";
 import { forEachPiece } from "./pieces.js";
 
@@ -32,7 +32,7 @@ const MIN_NOISE = 1e-6;
 /** What the entries of a sequence are: how they are stored, and how they scatter about a prediction. */
 interface Entries {
   scaling(table: Table): Task<Scaling>;
-  features(layout: Layout, scaling: Scaling): Features;
+  features(layout: Layout, scaling: Scaling): WindowFeatures;
   noise(network: Network, dataset: Dataset): Task<number>;
   storedNoise(): v.GenericSchema;
   likelihood(state: State): Likelihood;

@@ -37,7 +37,7 @@ export function weightsAt(weights: Weights, place: number): Weights {
 }
 
 /** What the network reads to predict some entries, with one row an entry. */
-export interface Inputs {
+export interface EntryInputs {
   windows: Pattern;
   places: Pattern;
   /** Picks each entry's sum over the earlier entries out of `sums`. */
@@ -46,7 +46,7 @@ export interface Inputs {
 }
 
 /** The last layer's units. */
-export function unitsOf(weights: Weights, { windows, places, pasts, sums }: Inputs): Tensor {
+export function unitsOf(weights: Weights, { windows, places, pasts, sums }: EntryInputs): Tensor {
   let units = relu(
     sparseLayer([
       [windows, weights.window],
@@ -84,14 +84,14 @@ export class InputBuilder {
     pasts.endRow();
   }
 
-  private finish(sums: Tensor, length = this.bits.length): Inputs {
+  private finish(sums: Tensor, length = this.bits.length): EntryInputs {
     const { layout } = this.bits;
     const [windows, places] = [this.windows.finish(layout.lags.length), this.places.finish(length)];
     return { windows, places, pasts: this.pasts.finish(sums.shape[0]), sums };
   }
 
   /** The entries at one place of some sequences, for `weightsAt`. Their sums so far are the rows of `sums`. */
-  atPlace(sequences: Int32Array, place: number, sums: Tensor): Inputs {
+  atPlace(sequences: Int32Array, place: number, sums: Tensor): EntryInputs {
     for (let i = 0; i < sequences.length; i++) this.add(this.bits.cellOf(sequences[i], place), 0, i);
     return this.finish(sums, 1);
   }
@@ -101,7 +101,7 @@ export class InputBuilder {
     { earlier }: Weights,
     sequences: Int32Array,
     isWanted?: (cell: number, place: number) => boolean,
-  ): Inputs {
+  ): EntryInputs {
     const { cells, offsets, stride, length } = this.bits;
     const count = sequences.length;
     const ones = Array.from(sequences, (sequence, i) => {

@@ -16,7 +16,7 @@ import { asRelaxed, flatten, networkOf, type Start, unflatten } from "./gates.js
 
 const { log, max, min, round, sqrt } = Math;
 
-export interface Outcome extends Pick<Certificate, "status" | "objective" | "lowerBound"> {
+export interface StageOutcome extends Pick<Certificate, "status" | "objective" | "lowerBound"> {
   network: Network;
 }
 
@@ -54,7 +54,7 @@ function* solveInFull(
   form: ConvexForm,
   start: Start,
   limits: SolveSettings,
-): Task<Outcome, FitProgress> {
+): Task<StageOutcome, FitProgress> {
   const { beta, validate } = context;
   const networkAt = (weights: Float64Array): Network => networkOf(form, unflatten(start, weights));
   const solving = (yield* prepare(context, form, start)).solveOnce(beta, limits, flatten(start));
@@ -86,7 +86,7 @@ function* relaxedBound(context: Context, point: Start): Task<number> {
     .lowerBound;
 }
 
-function* solveByBatches(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
+function* solveByBatches(context: Context, form: ConvexForm, start: Start): Task<StageOutcome, FitProgress> {
   const { fixed, weights } = start;
   const formulation = form === "hinge" ? hingeForm(fixed, rhoOf(context)) : relaxedForm(fixed);
   const learningRate = norm(weights.v.data) > 0 ? DESCENT.warmRate : DESCENT.coldRate;
@@ -108,7 +108,7 @@ function* solveByBatches(context: Context, form: ConvexForm, start: Start): Task
   };
 }
 
-export function solveConvexStage(context: Context, form: ConvexForm, start: Start): Task<Outcome, FitProgress> {
+export function solveConvexStage(context: Context, form: ConvexForm, start: Start): Task<StageOutcome, FitProgress> {
   const { dataset, settings } = context;
   const { gates } = start.fixed;
   const isLarge = newtonStepCost(dataset.count * (dataset.classes ?? 1), gates.size) > CONVEX.maxNewtonCost;

@@ -25,7 +25,7 @@ const { exp, log, max, min, sqrt } = Math;
 /** More points than any path needs, from the noise level of the targets down to the floor. */
 const MAX_POINTS = 10;
 
-export interface Choice extends Pilot {
+export interface PenaltyChoice extends Pilot {
   beta: number;
 }
 
@@ -142,7 +142,7 @@ function* search(
   unweighted: Split[],
   network: Neurons,
   base?: Float64Array,
-): Task<Choice & { heldOutLoss: number }, FitProgress> {
+): Task<PenaltyChoice & { heldOutLoss: number }, FitProgress> {
   const context = { ...given, dataset: withColumnFactors(given.dataset, base) };
   const { observations, width } = context.dataset;
   const strongest = yield* noiseLevel(context, context.dataset, network);
@@ -186,7 +186,7 @@ export function* tune(
   { dataset, settings }: Pick<Context, "dataset" | "settings">,
   network: Neurons,
   given: Float64Array | undefined,
-): Task<Choice, FitProgress> {
+): Task<PenaltyChoice, FitProgress> {
   const { neurons, enoughRows } = pilotSize(dataset.observations, dataset.width);
   const pace = { epochs: undefined, optimizer: undefined, learningRate: undefined, batchSize: TUNING.batchSize };
   const context = { dataset, settings: { ...settings, ...pace, gates: neurons }, random: new Random(0) };

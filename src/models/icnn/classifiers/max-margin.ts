@@ -18,7 +18,7 @@ import { ICNN_CLASSIFIER } from "../defaults.js";
 import { type Architecture, energiesAt, mapRows, valuesAndSlopes } from "../energy/network.js";
 
 /** Scaled rows, each with its class by number and its weight. */
-export interface Batch {
+export interface LabelledBatch {
   x: Tensor;
   labels: Int32Array;
   classes: number;
@@ -97,7 +97,7 @@ export function maxMarginLoss(
   architecture: Architecture,
   weights: Weights,
   isExact: boolean,
-  { x, labels, classes, sampleWeights }: Batch,
+  { x, labels, classes, sampleWeights }: LabelledBatch,
 ): Tensor {
   const truth = oneHot(labels, classes);
   const violations = untraced(() =>

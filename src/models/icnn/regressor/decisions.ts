@@ -44,7 +44,7 @@ export interface Best {
 }
 
 /** What these functions need of a fitted regressor. */
-export interface Fit {
+export interface FittedRegressor {
   /** The fit is `sign` times its energy: −1 if it is concave. */
   roles: Roles & { sign: number };
   /** The range of the convex inputs, and the region. Model files of version 1 have no region. */
@@ -58,7 +58,7 @@ export interface Fit {
  */
 const energies = new WeakMap<object, Map<string, Icnn>>();
 
-function energyOf(fit: Fit, given: Float64Array): Icnn {
+function energyOf(fit: FittedRegressor, given: Float64Array): Icnn {
   const kept = energies.get(fit.state) ?? new Map<string, Icnn>();
   energies.set(fit.state, kept);
   const key = given.join();
@@ -71,12 +71,12 @@ function energyOf(fit: Fit, given: Float64Array): Icnn {
 }
 
 /** The slabs that the region adds to the inputs' range; one that nothing is in, if `given` is far from the data. */
-function slabsOf({ state, roles }: Fit, given: Float64Array): Slab[] {
+function slabsOf({ state, roles }: FittedRegressor, given: Float64Array): Slab[] {
   if (state.region === undefined) return [];
   return slabsAt(state.region, roles, given) ?? [{ normal: new Float64Array(roles.convex.length), lower: 1, upper: 1 }];
 }
 
-export function bestOf(fit: Fit, problem?: BestProblem, options?: SolverOptions<MinimizeProgress>): Best {
+export function bestOf(fit: FittedRegressor, problem?: BestProblem, options?: SolverOptions<MinimizeProgress>): Best {
   const any = v.optional(v.unknown());
   const schema = v.strictObject({ given: any, domain: any, nearData: v.optional(v.boolean("true or false"), true) });
   const { nearData, ...rest } = readOptions(schema, problem, "problem");
@@ -107,7 +107,11 @@ export function bestOf(fit: Fit, problem?: BestProblem, options?: SolverOptions<
 }
 
 /** A whole row's convex inputs, and the numbers in its other columns. */
-function readRow({ roles }: Fit, row: unknown, method: string): { parts: Expression[]; given: Float64Array } {
+function readRow(
+  { roles }: FittedRegressor,
+  row: unknown,
+  method: string,
+): { parts: Expression[]; given: Float64Array } {
   const all = readArguments(row, roles.convex.length + roles.other.length, method);
   const given = Float64Array.from(roles.other, (column) => {
     if (isConstant(all[column])) return all[column].traits.lower;
@@ -118,12 +122,12 @@ function readRow({ roles }: Fit, row: unknown, method: string): { parts: Express
   return { parts: roles.convex.map((column) => all[column]), given };
 }
 
-export function fitAt(fit: Fit, row: unknown, options: unknown): Expression {
+export function fitAt(fit: FittedRegressor, row: unknown, options: unknown): Expression {
   const { parts, given } = readRow(fit, row, "at");
   return networkAt(energyOf(fit, given).network, parts, options, fit.roles.convex).times(fit.roles.sign);
 }
 
-export function nearDataAt(fit: Fit, row: unknown, options: unknown): Constraint {
+export function nearDataAt(fit: FittedRegressor, row: unknown, options: unknown): Constraint {
   const { parts, given } = readRow(fit, row, "nearData");
   const { lower, upper } = fit.state;
   const ranges = parts.map((_, j) => ({

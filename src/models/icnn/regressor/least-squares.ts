@@ -17,7 +17,7 @@ import { leaveOneOutRidge } from "../../training/leave-one-out.js";
 import { linearOutputs } from "../../training/linear.js";
 import type { Weights } from "../../training/loop.js";
 import type { NetworkOptions } from "../../training/options.js";
-import { REGRESSOR, type Start } from "../defaults.js";
+import { REGRESSOR, type RegressorStart } from "../defaults.js";
 import { valuesAndSlopes } from "../energy/network.js";
 import type { Surrogate } from "./surrogate.js";
 
@@ -80,7 +80,7 @@ export function* fitLeastSquares(
   }
 
   const [someRows] = chunks(table.rows, REGRESSOR.centringRows);
-  const networkFrom = (start: Start): Learner => ({
+  const networkFrom = (start: RegressorStart): Learner => ({
     ...learnerOf(surrogate.blueprint(spreads, start), (weights, inputs) => surrogate.outputs(weights, inputs)),
     draw: (random) => surrogate.draw(spreads, start, inputsOf(someRows), random),
   });

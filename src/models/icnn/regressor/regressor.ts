@@ -27,7 +27,7 @@ import { Icnn } from "../icnn.js";
 import { NetworkModel, type NetworkState, networkStateEntries, scaleInputs } from "../network-model.js";
 import { activationOption } from "../weights.js";
 import { ColumnRoles, checkRoles, roleEntries } from "./column-roles.js";
-import { type Best, type BestProblem, bestOf, type Fit, fitAt, nearDataAt } from "./decisions.js";
+import { type Best, type BestProblem, bestOf, type FittedRegressor, fitAt, nearDataAt } from "./decisions.js";
 import { fitLeastSquares, scaleTargets } from "./least-squares.js";
 import { type Region, regionOf, storedRegion } from "./region.js";
 import { Surrogate } from "./surrogate.js";
@@ -167,7 +167,7 @@ export class IcnnRegressor extends NetworkModel<Options, State, Data, GradientTa
     return nearDataAt(this.fitFor("nearData"), row, options);
   }
 
-  private fitFor(method: string): Fit {
+  private fitFor(method: string): FittedRegressor {
     const state = this.fitted(method);
     const roles = new ColumnRoles(this.options, state.scaling.center.length);
     return { roles, state, energy: (given) => this.energy(given) };

@@ -12,7 +12,7 @@ import { alike, type Blueprint, drawWeights, reading } from "../../training/blue
 import type { Learned } from "../../training/fitting.js";
 import { linearBlueprint, linearOutputs } from "../../training/linear.js";
 import type { Weights } from "../../training/loop.js";
-import { REGRESSOR, type Start } from "../defaults.js";
+import { REGRESSOR, type RegressorStart } from "../defaults.js";
 import { type Architecture, energiesAt, networkBlueprint } from "../energy/network.js";
 import { interactionShares, startAdditive } from "./additive-start.js";
 import { ColumnRoles, type RoleOptions } from "./column-roles.js";
@@ -23,7 +23,7 @@ export interface SurrogateOptions extends RoleOptions {
 }
 
 /** How far below its bend a hidden unit starts. Only a softplus has a tail that still learns there. */
-function biasFor(activation: Activation, { softplusBias }: Start): number {
+function biasFor(activation: Activation, { softplusBias }: RegressorStart): number {
   if (activation === "softplus") return softplusBias;
   const isSharpened = typeof activation === "object" && "softplusBeta" in activation;
   return isSharpened ? softplusBias / Math.max(activation.softplusBeta, 1) : 0;
@@ -45,7 +45,7 @@ export class Surrogate {
   }
 
   /** `spreads` holds the deviation of each scaled column of X. */
-  blueprint(spreads: Float64Array, start: Start = REGRESSOR.usual): Blueprint {
+  blueprint(spreads: Float64Array, start: RegressorStart = REGRESSOR.usual): Blueprint {
     const { roles, architecture } = this;
     const [xSpreads, ySpreads] = [roles.pick(roles.free, spreads), roles.ofConvex(spreads)];
     const blueprint = networkBlueprint(architecture, start, xSpreads, ySpreads);
@@ -68,7 +68,7 @@ export class Surrogate {
   }
 
   /** First weights, whose outputs have a mean of 0 on some arranged rows. */
-  *draw(spreads: Float64Array, start: Start, someRows: Tensor, random: Random): Task<Weights> {
+  *draw(spreads: Float64Array, start: RegressorStart, someRows: Tensor, random: Random): Task<Weights> {
     const { hidden, slopeFloor } = this.architecture;
     const weights = yield* drawWeights(this.blueprint(spreads, start), random);
     for (const i of hidden.keys())

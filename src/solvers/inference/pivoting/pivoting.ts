@@ -118,10 +118,11 @@ function descend(
 export function minimizeByPivoting(tableau: InputTableau, search: NetworkSearch): void {
   const { network, domain } = tableau;
   for (const perturbation of PERTURBATIONS) {
-    if (!search.hasTime() || search.isBlurred) return;
+    if (!search.hasTime()) return;
     const scales = measureScales(network, domain, search.y);
+    // The start may be optimal already, which the search can tell only once it has the scales.
     search.setScales(scales);
-    if (!search.isOpen) return;
+    if (!search.isOpen || search.isBlurred) return;
     tableau.reset(search.y, scales);
     holdTight(tableau, scales, perturbation, search);
     const endless = descend(tableau, scales, perturbation, search);

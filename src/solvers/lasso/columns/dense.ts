@@ -8,7 +8,7 @@ import { type ColumnList, type Columns, ONES, type Residual } from "./columns.js
 
 const { max, min } = Math;
 
-export type Rows = Pick<Table, "rows" | "columns" | "copyRow">;
+export type DenseRows = Pick<Table, "rows" | "columns" | "copyRow">;
 
 /** Arrays of one length, whose entries may be anything. `name` is the argument's, for errors. */
 export interface UncheckedRows {
@@ -42,7 +42,7 @@ export class DenseColumns implements Columns {
   }
 
   /** The columns of `table` in the given order. */
-  static *of(table: Rows | UncheckedRows, order: Int32Array, workspace: Workspace): Task<DenseColumns> {
+  static *of(table: DenseRows | UncheckedRows, order: Int32Array, workspace: Workspace): Task<DenseColumns> {
     const columns = new DenseColumns(table.rows, order.length, workspace);
     const tile = new Float64Array("lists" in table ? 0 : min(COPIED_ROWS, table.rows) * table.columns);
     for (let first = 0; first < table.rows; first += COPIED_ROWS) {
@@ -55,7 +55,7 @@ export class DenseColumns implements Columns {
     return columns;
   }
 
-  private copyRows(table: Rows, order: Int32Array, first: number, count: number, tile: Float64Array): void {
+  private copyRows(table: DenseRows, order: Int32Array, first: number, count: number, tile: Float64Array): void {
     const { matrix } = this.block.vectors;
     const width = table.columns;
     for (let i = 0; i < count; i++) table.copyRow(first + i, tile, i * width);

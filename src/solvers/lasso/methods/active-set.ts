@@ -3,7 +3,7 @@ import { Workspace } from "../../../tensor/memory/arena.js";
 import { Block, indexOf } from "../../linalg/block.js";
 import { dotAt } from "../../linalg/vectors.js";
 import type { Lasso } from "../columns/lasso.js";
-import type { QuadraticModel, Step } from "./model.js";
+import type { NewtonStep, QuadraticModel } from "./model.js";
 import type { WorkingSet } from "./working-set.js";
 
 const { abs, max, sign, sqrt } = Math;
@@ -60,7 +60,7 @@ export class ActiveSet implements QuadraticModel {
     this.workspace.release();
   }
 
-  *minimize({ point, duals, beta, precision }: Step): Task<void> {
+  *minimize({ point, duals, beta, precision }: NewtonStep): Task<void> {
     const { lasso, set, radii, signs } = this;
     const { gram, gradient } = this.block.vectors;
     if (this.size < point.length)

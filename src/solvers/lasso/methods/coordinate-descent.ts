@@ -5,7 +5,7 @@ import { normAt } from "../../linalg/vectors.js";
 import { costOf, type Residual } from "../columns/columns.js";
 import type { Lasso } from "../columns/lasso.js";
 import { normsOf } from "./iterate.js";
-import type { QuadraticModel, Step } from "./model.js";
+import type { NewtonStep, QuadraticModel } from "./model.js";
 import type { WorkingSet } from "./working-set.js";
 
 const { abs, max, sqrt } = Math;
@@ -66,7 +66,7 @@ export class CoordinateDescent implements QuadraticModel {
     this.workspace.release();
   }
 
-  *minimize(step: Step): Task<void> {
+  *minimize(step: NewtonStep): Task<void> {
     const { point, duals } = step;
     const { lasso, set, curvatures } = this;
     if (this.size < point.length) yield* this.measure();
@@ -93,7 +93,7 @@ export class CoordinateDescent implements QuadraticModel {
    * Moves on from the result of a sweep, which began at `scaled`, to Anderson's mix of the recent ones. Where columns
    * depend on each other that mix can be far off, so it is taken back if it raises the model.
    */
-  private accelerate({ point, beta }: Step, roots: Float64Array, scaled: Float64Array, residual: Residual): void {
+  private accelerate({ point, beta }: NewtonStep, roots: Float64Array, scaled: Float64Array, residual: Residual): void {
     const { squares, hasCorner, lasso, set } = this;
     const swept = this.scratch.subarray(0, point.length);
     for (let k = 0; k < point.length; k++) swept[k] = point[k] * roots[k] - scaled[k];
@@ -127,7 +127,7 @@ export class CoordinateDescent implements QuadraticModel {
   }
 
   /** A proximal gradient step on each block in turn, if it `moves`. Returns whether all were optimal to the step's precision. */
-  private sweep({ point, beta, precision }: Step, residual: Residual, moves: boolean): boolean {
+  private sweep({ point, beta, precision }: NewtonStep, residual: Residual, moves: boolean): boolean {
     const { curvatures, overlaps, scratch, interceptStep } = this;
     const { offsets, factors } = this.lasso.blocks;
     const { blocks, columns } = this.set;

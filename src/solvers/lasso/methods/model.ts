@@ -1,7 +1,7 @@
 import type { Task } from "../../../common/task.js";
 
 /** One step's problem: minimise θᵀX·δ + ½·δᵀXᵀD·X·δ + penalty(w + δ) over the working set's columns X. */
-export interface Step {
+export interface NewtonStep {
   /** w, by place in the working set. It is overwritten with w + δ. */
   point: Float64Array;
   /** θ, the loss's gradient at w. */
@@ -22,6 +22,6 @@ export interface QuadraticModel {
   /** What making the model anew would cost, and what the last step did, in multiply-adds of the dense kernels. */
   readonly setUpCost: number;
   readonly stepCost: number;
-  minimize(step: Step): Task<void>;
+  minimize(step: NewtonStep): Task<void>;
   release(): void;
 }

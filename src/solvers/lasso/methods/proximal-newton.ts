@@ -141,6 +141,8 @@ export class ProximalNewton {
       stalls = rate < (set.columns.length > LARGEST_SET ? PATIENT_RATE : 0.5) || entrants > 0 ? 0 : stalls + 1;
       if (!run.isOver()) this.weighModel(isWhole, rate, (run.tolerance * incumbent.value) / gap);
       yield run.standing();
+      // On few columns, the other method's Newton steps cost less than more sweeps on an ill-conditioned model.
+      if (this.hasStruggled && this.lasso.columns.count <= SMALL_SET) return;
     }
   }
 

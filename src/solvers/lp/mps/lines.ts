@@ -31,7 +31,7 @@ function isBlank(code: number): boolean {
 }
 
 /** A cursor over the lines that hold anything but a comment. */
-export class Lines {
+export class LineReader {
   /** The present line's number, from 1. */
   number = 0;
   /** How many fields the present line has. */

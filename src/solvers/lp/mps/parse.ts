@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { wrongType } from "../../../common/errors.js";
 import { readOptions } from "../../../common/options.js";
-import { Lines } from "./lines.js";
+import { LineReader } from "./lines.js";
 import { withPulpSense } from "./pulp.js";
 import { Sections } from "./sections.js";
 import { FREE_MARK, LINEAR_ONLY, NO_NAME, OTHER_KIND_OF_PROGRAM } from "./syntax.js";
@@ -12,13 +12,13 @@ const HEADING = /^(NAME|OBJSENSE?|OBJNAME|ROWS|COLUMNS|RHS|RANGES|BOUNDS|ENDATA)
 /** The headings whose value may share their line. */
 const HEADING_WITH_VALUE = /^(NAME|OBJSENSE?|OBJNAME)$/;
 
-function checkKind(lines: Lines): void {
+function checkKind(lines: LineReader): void {
   const word = lines.word(0);
   if (OTHER_KIND_OF_PROGRAM.test(word)) lines.fail(`found a ${word} section; ${LINEAR_ONLY}`);
 }
 
 /** The section that the line opens, if any. People indent headings and outdent data, so the words decide. */
-function headingOf(lines: Lines, isPastRows: boolean): string | undefined {
+function headingOf(lines: LineReader, isPastRows: boolean): string | undefined {
   if (isPastRows && lines.count > 1 && lines.isIndented) return undefined;
   if (lines.count <= 2 || !lines.isIndented) checkKind(lines);
   const word = lines.word(0).toUpperCase();
@@ -26,7 +26,7 @@ function headingOf(lines: Lines, isPastRows: boolean): string | undefined {
   return HEADING_WITH_VALUE.test(word) && (!isPastRows || lines.count === 2) ? word : undefined;
 }
 
-function readData(section: string, lines: Lines, sections: Sections, field: number): void {
+function readData(section: string, lines: LineReader, sections: Sections, field: number): void {
   if (section === "COLUMNS") sections.readColumn();
   else if (section === "ROWS") sections.readRow();
   else if (section === "RHS") sections.readRowValues("rhs");
@@ -37,14 +37,14 @@ function readData(section: string, lines: Lines, sections: Sections, field: numb
   else lines.refuseLine("a section's heading, such as NAME or ROWS");
 }
 
-function readTitle(lines: Lines): string {
+function readTitle(lines: LineReader): string {
   const title = lines.rest();
   if (!title.endsWith(FREE_MARK)) return title;
   const name = title.slice(0, -FREE_MARK.length).trimEnd();
   return name === NO_NAME ? "" : name;
 }
 
-function readSections(lines: Lines, isFixed: boolean): Sections {
+function readSections(lines: LineReader, isFixed: boolean): Sections {
   const sections = new Sections(lines, isFixed);
   let section = "";
   let isPastRows = false;
@@ -70,8 +70,8 @@ function readSections(lines: Lines, isFixed: boolean): Sections {
 
 /** A file does not state its format. It is fixed if every line keeps to the columns, and otherwise free. */
 function readEitherFormat(text: string): Sections {
-  const fixed = new Lines(text);
-  const free = new Lines(text);
+  const fixed = new LineReader(text);
+  const free = new LineReader(text);
   try {
     return readSections(fixed, true);
   } catch (fixedError) {

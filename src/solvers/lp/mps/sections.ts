@@ -1,7 +1,7 @@
 /** What the data lines of each MPS section mean. */
 import { describeValue } from "../../../common/errors.js";
 import { INFINITE_BOUND } from "../../../tensor/bounds.js";
-import type { Lines } from "./lines.js";
+import type { LineReader } from "./lines.js";
 import { CLOSES_INTEGERS, LINEAR_ONLY, MARKER, OPENS_INTEGERS } from "./syntax.js";
 import type { MpsProgram } from "./types.js";
 
@@ -74,7 +74,7 @@ export class Sections {
   private readonly firstSets = new Map<string, string>();
 
   constructor(
-    private readonly lines: Lines,
+    private readonly lines: LineReader,
     private readonly isFixed: boolean,
   ) {}
 

@@ -15,7 +15,7 @@ const STEP_NOISE = 1e-7;
 const LAZY_TOLERANCE = 1e-9;
 
 /** "pruned": no point here is below the cutoff. */
-export type Outcome = "optimal" | "pruned" | "unbounded" | "trouble";
+export type RelaxationOutcome = "optimal" | "pruned" | "unbounded" | "trouble";
 
 /** A model with its linear program and its bounds, as one search sees it. Objectives here are without the offset. */
 export class Relaxation {
@@ -107,7 +107,7 @@ export class Relaxation {
   }
 
   /** Propagates and solves. It always yields after the simplex method, which is where a spent budget ends the search. */
-  *solve(): Task<Outcome> {
+  *solve(): Task<RelaxationOutcome> {
     const { lp, goal, domain } = this;
     const { pendingCuts, options } = goal;
     if (!this.propagate()) return "pruned";

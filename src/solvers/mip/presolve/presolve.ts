@@ -2,7 +2,7 @@ import type { Task } from "../../../common/task.js";
 import { formOfRows } from "../../lp/builder.js";
 import { SparseRows } from "../../lp/problem/sparse-rows.js";
 import { MipModel, ROUNDING } from "../model/model.js";
-import { Reduction } from "./reduction.js";
+import { ReducedMip } from "./reduction.js";
 import { RowRules } from "./row-rules.js";
 
 const { abs, imul, max, min } = Math;
@@ -21,7 +21,7 @@ export interface Presolved {
 }
 
 /** Fixes a column that has one value, or whose cost and rows all want it to move the same way. */
-function applyColumnRules(reduction: Reduction, column: number): void {
+function applyColumnRules(reduction: ReducedMip, column: number): void {
   const { lower, upper, cost } = reduction;
   const { heads, next, crossing, values } = reduction.matrix;
   let canFall = cost[column] >= 0;
@@ -39,7 +39,7 @@ function applyColumnRules(reduction: Reduction, column: number): void {
 }
 
 /** The factor that makes the row `twin` of the row whose entries are spread out in `entries`; NaN if there is none. */
-function ratioTo({ matrix }: Reduction, twin: number, entries: Float64Array): number {
+function ratioTo({ matrix }: ReducedMip, twin: number, entries: Float64Array): number {
   const pairs = matrix.read(twin);
   const ratio = pairs[1] / entries[pairs[0]];
   for (let k = 0; k < pairs.length; k += 2) {
@@ -49,7 +49,7 @@ function ratioTo({ matrix }: Reduction, twin: number, entries: Float64Array): nu
 }
 
 /** Merges each row that is a multiple of an earlier one into it. */
-function mergeParallelRows(reduction: Reduction): void {
+function mergeParallelRows(reduction: ReducedMip): void {
   const { matrix, columns, lower, upper, tolerances } = reduction;
   const { heads, next, crossing, values, counts } = matrix;
   const rowOfHash = new Map<number, number>();
@@ -81,7 +81,7 @@ function mergeParallelRows(reduction: Reduction): void {
 }
 
 /** Applies the rules to the pending lines until none is left. */
-function* settle(reduction: Reduction, rules: RowRules): Task<void> {
+function* settle(reduction: ReducedMip, rules: RowRules): Task<void> {
   const { isPending, isRemoved, columns, matrix } = reduction;
   let work = 0;
   for (let pass = 0; pass < MOST_PASSES && isPending.includes(1); pass++) {
@@ -101,7 +101,7 @@ function* settle(reduction: Reduction, rules: RowRules): Task<void> {
   }
 }
 
-function remainder(reduction: Reduction, given: MipModel): Presolved {
+function remainder(reduction: ReducedMip, given: MipModel): Presolved {
   const { columns, isRemoved, lower, upper, substitutions } = reduction;
   const { heads, next, crossing, values } = reduction.matrix;
   const kept = given.origins.map((_, j) => j).filter((j) => isRemoved[j] === 0);
@@ -138,7 +138,7 @@ function remainder(reduction: Reduction, given: MipModel): Presolved {
 
 /** Returns nothing if the model has no feasible point. */
 export function* presolve(model: MipModel): Task<Presolved | undefined> {
-  const reduction = new Reduction(model);
+  const reduction = new ReducedMip(model);
   const rules = new RowRules(reduction);
   yield;
   yield* settle(reduction, rules);

@@ -6,14 +6,14 @@ const { abs, ceil, floor, max, min } = Math;
 const CANCELLED = 1e-12;
 
 /** x[column] = constant + Σ weight·x[other], with `terms` as pairs: other, weight. */
-export interface Substitution {
+export interface ColumnSubstitution {
   column: number;
   constant: number;
   terms: number[];
 }
 
 /** A model while presolve works on it. Columns and rows are lines, numbered as a program's variables are. */
-export class Reduction {
+export class ReducedMip {
   readonly matrix: LinkedMatrix;
   readonly columns: number;
   readonly cost: Float64Array;
@@ -25,7 +25,7 @@ export class Reduction {
   readonly isPending: Uint8Array;
   /** By line, for the rows: by how much it may be missed, with the rounding that has gone into its bounds. */
   readonly tolerances: Float64Array;
-  readonly substitutions: Substitution[] = [];
+  readonly substitutions: ColumnSubstitution[] = [];
   offset: number;
   isInfeasible = false;
   /** By line: whether the lines that cross it are yet to be made pending. */

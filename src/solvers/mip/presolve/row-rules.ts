@@ -1,5 +1,5 @@
 import { commonUnit, INTEGRALITY, isWhole, ROUNDING } from "../model/model.js";
-import type { Reduction } from "./reduction.js";
+import type { ReducedMip } from "./reduction.js";
 
 const { abs, ceil, floor, max, min, round } = Math;
 const INFINITY = Number.POSITIVE_INFINITY;
@@ -26,7 +26,7 @@ export class RowRules {
   private readonly infinities = new Int32Array(2);
   private readonly roundings = new Float64Array(2);
 
-  constructor(private readonly reduction: Reduction) {
+  constructor(private readonly reduction: ReducedMip) {
     this.nodes = new Int32Array(reduction.columns);
   }
 

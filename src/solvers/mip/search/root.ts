@@ -5,7 +5,7 @@ import { Heuristics, type SearchPart } from "../heuristics/heuristics.js";
 import { Implications } from "../model/implications.js";
 import type { MipModel } from "../model/model.js";
 import type { Pseudocosts } from "../model/pseudocosts.js";
-import type { Outcome, Relaxation } from "../model/relaxation.js";
+import type { Relaxation, RelaxationOutcome } from "../model/relaxation.js";
 import { ReducedCosts } from "./reduced-costs.js";
 
 const { max, min } = Math;
@@ -106,7 +106,7 @@ export class Root {
   }
 
   /** Solves the relaxation, and tightens its bounds by the reduced costs. */
-  *solve(): Task<Outcome> {
+  *solve(): Task<RelaxationOutcome> {
     const { relaxation, reducedCosts } = this;
     const { lp } = relaxation;
     const outcome = yield* relaxation.solve();
@@ -121,20 +121,20 @@ export class Root {
     return this.bound <= relaxation.cutoff && relaxation.propagate() ? outcome : "pruned";
   }
 
-  private *dive(): Task<Outcome> {
+  private *dive(): Task<RelaxationOutcome> {
     const { lp } = this.relaxation;
     yield* this.heuristics.dive(ROOT_DIVE_PIVOTS + lp.pivots);
     lp.restoreBasis(this.basis as SavedBasis);
     return yield* this.solve();
   }
 
-  private *searchNeighbourhood(usesIncumbent: boolean): Task<Outcome> {
+  private *searchNeighbourhood(usesIncumbent: boolean): Task<RelaxationOutcome> {
     yield* this.heuristics.searchNeighbourhood(usesIncumbent, ROOT_PART_PIVOTS + this.relaxation.lp.pivots / 2);
     return yield* this.solve();
   }
 
   /** Adds rounds of cuts to a solved root. Their progress is measured from `firstBound`. */
-  *cut(firstBound: number): Task<Outcome> {
+  *cut(firstBound: number): Task<RelaxationOutcome> {
     const rounds = new CutRounds(this.relaxation, this.implications, this.plan, firstBound);
     while (!this.isRestartDue() && (yield* rounds.addCuts())) {
       const outcome = yield* this.solve();
@@ -145,11 +145,11 @@ export class Root {
   }
 
   /** Looks for a first point, cuts, and looks again. A point before the cuts lets the reduced costs fix columns early. */
-  *strengthen(firstBound: number): Task<Outcome> {
+  *strengthen(firstBound: number): Task<RelaxationOutcome> {
     const { goal, model, fractional } = this.relaxation;
     const { incumbent } = goal;
     const { isMain, dives } = this.plan;
-    let outcome: Outcome = "optimal";
+    let outcome: RelaxationOutcome = "optimal";
     const needsPoint = () => isMain && outcome === "optimal" && incumbent.value === INFINITY;
     const isOpen = () => outcome === "optimal" && !this.isRestartDue();
     if (needsPoint() && fractional.length < NEARLY_WHOLE * model.integers.length)

@@ -6,7 +6,7 @@ import { Relaxation } from "../model/relaxation.js";
 import { presolve } from "../presolve/presolve.js";
 import { Branching } from "./branching.js";
 import { type Restart, Root, type RootPlan } from "./root.js";
-import { Tree } from "./tree.js";
+import { SearchTree } from "./tree.js";
 
 const INFINITY = Number.POSITIVE_INFINITY;
 /** A model with no more entries than this first gets so many nodes of plain branch and bound. */
@@ -94,7 +94,7 @@ export class Search {
     const outcome = yield* root.solve();
     let isFinished = outcome === "pruned";
     if (outcome === "optimal") {
-      const tree = new Tree(root, new Branching(relaxation, root.pseudocosts, Number.NEGATIVE_INFINITY));
+      const tree = new SearchTree(root, new Branching(relaxation, root.pseudocosts, Number.NEGATIVE_INFINITY));
       while (tree.isOpen && tree.nodes < PLAIN_NODES) yield* tree.step();
       goal.nodes += tree.nodes;
       isFinished = !tree.isOpen;
@@ -126,7 +126,7 @@ export class Search {
     const { relaxation } = root;
     const { lp } = relaxation;
     const allowance = isMain ? STRONG_BRANCHING_PIVOTS : PART_STRONG_BRANCHING_PIVOTS;
-    const tree = new Tree(root, new Branching(relaxation, root.pseudocosts, allowance));
+    const tree = new SearchTree(root, new Branching(relaxation, root.pseudocosts, allowance));
     const earlierNodes = goal.nodes;
     let denseTrialAt = DENSE_TRIAL_PIVOTS + DENSE_TRIAL_RATIO * lp.pivots;
     let knownCutoff = Number.NaN;

@@ -22,7 +22,7 @@ const INTEGRAL_ROUNDS = 200;
 const AGING_PERIOD = 10;
 
 /** Branch and bound below a solved root: best bound first, with plunges. */
-export class Tree {
+export class SearchTree {
   nodes = 0;
   private readonly relaxation: Relaxation;
   private readonly pseudocosts: Pseudocosts;

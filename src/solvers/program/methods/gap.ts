@@ -1,7 +1,7 @@
 import { Incumbent } from "../../../common/incumbent.js";
 import { type ConvexProgram, complete } from "../lowering/convex-program.js";
 import { variationOf } from "./frame.js";
-import type { Standing } from "./outcome.js";
+import type { ProgramStanding } from "./outcome.js";
 import { Judge, type Rounded } from "./proof.js";
 
 const { abs, max, min } = Math;
@@ -52,7 +52,7 @@ export class Gap {
     return this.incumbent.value < Number.POSITIVE_INFINITY ? this.incumbent.point : undefined;
   }
 
-  get standing(): Standing {
+  get standing(): ProgramStanding {
     const { incumbent, program } = this;
     const bound = incumbent.bound + program.offset;
     const rounding = program.offset === 0 ? 0 : Number.EPSILON * abs(bound);

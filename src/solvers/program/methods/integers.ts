@@ -8,7 +8,7 @@ import { branchAndCut, type LazyConstraints } from "../../mip/branch-and-cut.js"
 import { activityOf, type ConvexProgram, complete, SUM_ROUNDING, violationOf } from "../lowering/convex-program.js";
 import { tangentOf } from "./cuts.js";
 import { type Frame, inFrame, unitOf } from "./frame.js";
-import type { Outcome, Standing } from "./outcome.js";
+import type { Outcome, ProgramStanding } from "./outcome.js";
 import { OuterApproximation } from "./outer-approximation.js";
 import { frameLp, outOfFrame } from "./relaxation.js";
 import type { Hints } from "./warm-start.js";
@@ -79,7 +79,7 @@ export class IntegerSearch {
   private readonly root: OuterApproximation;
   private readonly best: Outcome;
   /** What the tree last reported. */
-  private tree: Standing = { value: INFINITY, bound: -INFINITY, nodes: 0 };
+  private tree: ProgramStanding = { value: INFINITY, bound: -INFINITY, nodes: 0 };
   /** The rounding in the gap at the best point. */
   private rounding = 0;
 
@@ -100,7 +100,7 @@ export class IntegerSearch {
     };
   }
 
-  get standing(): Standing {
+  get standing(): ProgramStanding {
     const { best, tree, root } = this;
     const bound = max(best.bound, tree.bound, root.standing.bound);
     return { value: min(best.value, tree.value), bound, nodes: best.nodes + tree.nodes };

@@ -10,7 +10,7 @@ import { type Tangent, tangentOf } from "./cuts.js";
 import { type Frame, inFrame, objectiveUnitOf, powerOfTwo, unitOf } from "./frame.js";
 import { InteriorPoint, type QuadraticProgram } from "./interior-point.js";
 import { lagrangianBound, type Rounded } from "./proof.js";
-import { outOfFrame, type Relaxation } from "./relaxation.js";
+import { type OuterRelaxation, outOfFrame } from "./relaxation.js";
 
 const { abs, max, min } = Math;
 
@@ -98,7 +98,7 @@ function boundAt(
 /** Moves `x` towards the optimum, in place. New cuts for the terms with kinks go into `relaxation`. */
 export function* newton(
   program: ConvexProgram,
-  relaxation: Relaxation,
+  relaxation: OuterRelaxation,
   frame: Frame,
   x: Float64Array,
   budget: Budget,

@@ -2,14 +2,14 @@ import type { Status } from "../../lp/problem/standard-form.js";
 import type { Tangent } from "./cuts.js";
 
 /** Where a minimisation stands. Both numbers include the program's offset. */
-export interface Standing {
+export interface ProgramStanding {
   value: number;
   bound: number;
   nodes: number;
 }
 
 /** How a minimisation ended. */
-export interface Outcome extends Standing {
+export interface Outcome extends ProgramStanding {
   status: Status;
   /** The best point; if `value` is Infinity, the last one. */
   x: Float64Array;

@@ -12,9 +12,9 @@ import { cutsAbout, cutsAlongRay, cutsBetween, extendToRay, type Tangent, tangen
 import { chooseFrame, type Frame } from "./frame.js";
 import { Gap } from "./gap.js";
 import { newton } from "./newton.js";
-import type { Outcome, Standing } from "./outcome.js";
+import type { Outcome, ProgramStanding } from "./outcome.js";
 import { isImprovingRay, lagrangianBound } from "./proof.js";
-import { Relaxation } from "./relaxation.js";
+import { OuterRelaxation } from "./relaxation.js";
 import type { Hints } from "./warm-start.js";
 
 const { abs, max, min } = Math;
@@ -57,7 +57,7 @@ export class OuterApproximation {
   /** The last point, which may break rows. */
   readonly point: Float64Array;
   frame: Frame;
-  private relaxation: Relaxation;
+  private relaxation: OuterRelaxation;
   private start: Float64Array;
   /** The relaxation's own last point. */
   private readonly vertex: Float64Array;
@@ -89,11 +89,11 @@ export class OuterApproximation {
       if (isSmooth && finishes && isBoxed && !term.f.isPiecewiseLinear) return [];
       return hints?.cuts?.[k].length ? hints.cuts[k] : this.firstCuts(term);
     });
-    this.relaxation = new Relaxation(program, frame, cuts);
+    this.relaxation = new OuterRelaxation(program, frame, cuts);
     if (hints?.cuts && (!isSmooth || program.terms.length === 0)) this.relaxation.startAt(start);
   }
 
-  get standing(): Standing {
+  get standing(): ProgramStanding {
     return this.gap.standing;
   }
 
@@ -265,7 +265,7 @@ export class OuterApproximation {
     }
     relaxation.release();
     const span = this.frame.span.map((own) => way.zoom * own);
-    this.relaxation = new Relaxation(program, { center: frame.center, span }, cuts, way.rescales);
+    this.relaxation = new OuterRelaxation(program, { center: frame.center, span }, cuts, way.rescales);
     return true;
   }
 }

@@ -63,7 +63,7 @@ function withoutNoise(values: Float64Array): Float64Array {
 }
 
 /** The program with cuts in the place of its terms, on a simplex that stays warm. It speaks the caller's units. */
-export class Relaxation {
+export class OuterRelaxation {
   /** The program's rows, and then the cuts. */
   rows: (Row | Tangent)[];
   private rowUnits: number[];

@@ -18,10 +18,10 @@ export interface Standing extends ProximalProgress {
   weights: Float64Array;
 }
 
-export type Solution = Certificate & Standing;
+export type ProximalSolution = Certificate & Standing;
 
 /** A way to minimise one composite problem, for whatever β its penalties have. */
-export interface Method {
+export interface ProximalMethod {
   /** Improves the run's incumbent and bound until the run is over, or until it can get no further. */
   minimize(run: Run, start: Float64Array | undefined): Task<void, Standing>;
 }
@@ -64,7 +64,7 @@ export class Run {
   }
 
   /** Drives `work` until it ends or the time is up, and reports on the way even if `work` does not. */
-  *drive(work: Task<void, Standing>): Task<Solution, Standing> {
+  *drive(work: Task<void, Standing>): Task<ProximalSolution, Standing> {
     for (let step = work.next(); !step.done; step = work.next()) {
       if (this.budget.isOutOfTime() && this.hasWeighedStart) break;
       yield step.value ?? (this.isReportDue ? this.standing() : undefined);

@@ -7,7 +7,7 @@ import { type ColumnSizes, certify } from "../certificate.js";
 import { type GatedComposite, startAt } from "../composite.js";
 import { Curvature } from "../curvature.js";
 import { factorizationCost } from "../gram.js";
-import type { Method, Run, Standing } from "../run.js";
+import type { ProximalMethod, Run, Standing } from "../run.js";
 import { DualSweep, sweepCost } from "./dual-sweep.js";
 
 const { max, min, sqrt } = Math;
@@ -49,7 +49,7 @@ export function suitsCoordinateAscent(problem: GatedComposite): boolean {
  * A row's coupling is the curvature that the weights add to its dual, over that of its own loss. It grows with the step
  * size, which is steered to keep it small.
  */
-export class CoordinateAscent implements Method {
+export class CoordinateAscent implements ProximalMethod {
   private readonly sweeper: DualSweep;
   private readonly point: DualPoint;
   private readonly weights: Float64Array;
@@ -75,7 +75,7 @@ export class CoordinateAscent implements Method {
   constructor(
     private readonly problem: GatedComposite,
     private readonly sizes: ColumnSizes,
-    private readonly newton: Method,
+    private readonly newton: ProximalMethod,
     workspace: Workspace,
   ) {
     const { rows, X } = problem.design;

@@ -10,7 +10,7 @@ import { type ColumnSizes, offerBound, offerWeights } from "../certificate.js";
 import { forEachBlock, type GatedComposite, objectiveAt, startAt } from "../composite.js";
 import { Curvature } from "../curvature.js";
 import { factorizationCost } from "../gram.js";
-import type { Method, Run, Standing } from "../run.js";
+import type { ProximalMethod, Run, Standing } from "../run.js";
 import { Graph } from "./graph.js";
 import { repair } from "./repair.js";
 import { RowProx } from "./row-prox.js";
@@ -53,7 +53,7 @@ export function suitsGraphSplitting(design: GatedDesign): boolean {
  * its products with the rows as variables S of their own. The norms, the cones and the loss then have a prox that parts
  * into blocks and rows, and Douglas–Rachford splitting takes turns between that and the projection on S = U·Zᵀ.
  */
-export class GraphSplitting implements Method {
+export class GraphSplitting implements ProximalMethod {
   /** The problem without its cones, which the rows' prox sees to. */
   private readonly relaxed: GatedComposite;
   private readonly rowProx: RowProx;
@@ -74,7 +74,7 @@ export class GraphSplitting implements Method {
     private readonly problem: GatedComposite,
     private readonly cones: ConeRows,
     private readonly sizes: ColumnSizes,
-    private readonly newton: Method,
+    private readonly newton: ProximalMethod,
     private readonly workspace: Workspace,
   ) {
     const { design, loss } = problem;

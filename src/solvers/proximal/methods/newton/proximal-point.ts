@@ -2,7 +2,7 @@ import type { Task } from "../../../../common/task.js";
 import type { Workspace } from "../../../../tensor/memory/arena.js";
 import { type ColumnSizes, certify } from "../certificate.js";
 import { type Composite, startAt } from "../composite.js";
-import type { Method, Run, Standing } from "../run.js";
+import type { ProximalMethod, Run, Standing } from "../run.js";
 import { ProximalStep } from "./proximal-step.js";
 import { Splitting, splittingCost } from "./splitting.js";
 
@@ -36,7 +36,7 @@ const MAX_STALLS = 20;
  * The proximal point method. Its steps grow as long as a few semismooth Newton steps solve each, so it ends
  * superlinearly. Its Gram matrices and factors serve every β.
  */
-export class ProximalPoint implements Method {
+export class ProximalPoint implements ProximalMethod {
   private readonly step: ProximalStep;
   private readonly centre: Float64Array;
   private splitting: Splitting | undefined;
