@@ -15,7 +15,7 @@ const suites = readdirSync("bench/suites").map((file) => {
 });
 
 /** The chart leaves out baselines of our own making, such as hand-written loops, which nobody would choose instead. */
-const LIBRARIES = /highs|glpk|yalps|tfjs|onnxruntime|Clarabel|cwise/;
+const LIBRARIES = /highs|glpk|yalps|tfjs|onnxruntime|cwise/;
 
 const bars = suites.flatMap(({ name, rows }) => {
   const ratios = rows.filter((row) => LIBRARIES.test(row.peer)).map((row) => row.ratio);
