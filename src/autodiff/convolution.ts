@@ -32,17 +32,6 @@ export function convolve(images: Tensor, filters: Tensor, stride: number, paddin
   return part(geometryOf(images.shape, filters.shape, stride, padding), "outputs", { images, filters });
 }
 
-/** @internal The transpose of `convolve` as a map of images of this shape. */
-export function convolveTransposed(
-  outputs: Tensor,
-  filters: Tensor,
-  stride: number,
-  padding: number,
-  shape: Shape,
-): Tensor {
-  return part(geometryOf(shape, filters.shape, stride, padding), "images", { outputs, filters });
-}
-
 function readFourAxes(value: TensorLike, op: string, name: string, axes: string): Tensor {
   const x = operand(value, op, name);
   if (x.shape.length === 4) return x;

@@ -7,7 +7,7 @@ import { allocate, scoped } from "../memory/arena.js";
 import { type Shape, sizeOf } from "../shape.js";
 import { isContiguous, type Tensor, view } from "../tensor.js";
 import { copyInto, filled } from "./elementwise.js";
-import { split } from "./split.js";
+import { type PartArguments, splitOrRunInPlace } from "./split.js";
 
 const { floor, max, min } = Math;
 
@@ -44,24 +44,16 @@ function staged(x: Tensor): Tensor {
   return isInPlace(x) ? x : copyInto(allocate(x.shape), x);
 }
 
-/** Runs a kernel in the heap if all its operands are there, and else where they are. */
+/** Runs a kernel of images on `count` independent outputs. */
 function run<Name extends keyof ImageKernels>(
   name: Name,
   count: number,
   work: number,
-  operands: [c: Tensor, a: Tensor, b: Tensor, tables?: Tensor],
-  argumentsOf: (first: number, length: number, at: (x: Tensor) => number) => Parameters<ImageKernels[Name]>,
+  [c, a, b, tables = c]: [c: Tensor, a: Tensor, b: Tensor, tables?: Tensor],
+  argumentsOf: PartArguments<Name>,
 ): void {
-  if (operands.every((x) => x === undefined || x.address >= 0)) {
-    split(name, count, work, (first, length) => argumentsOf(first, length, (x) => x.address + x.offset) as never);
-    return;
-  }
-  const [c, a, b, tables] = operands;
-  Reflect.apply(
-    plainImageKernels(c.data, a.data, b.data, tables?.data)[name],
-    undefined,
-    argumentsOf(0, count, (x) => x.offset),
-  );
+  const plain = (): ImageKernels => plainImageKernels(c.data, a.data, b.data, tables.data);
+  splitOrRunInPlace(name, count, work, [c, a, b, tables], plain, argumentsOf);
 }
 
 /**

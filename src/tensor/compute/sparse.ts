@@ -1,9 +1,10 @@
 /** Products with a sparse matrix, on the kernels and threads. None is recorded for gradients. */
+import { withRoom } from "../../common/key-index.js";
 import { plainSparseKernels, type SparseKernels } from "../kernels/plain-sparse.js";
 import { allocate, isInScope } from "../memory/arena.js";
 import { isContiguous, Tensor } from "../tensor.js";
 import { copyInto, filled } from "./elementwise.js";
-import { split } from "./split.js";
+import { type PartArguments, splitOrRunInPlace } from "./split.js";
 
 /** An entry of a dense row that is fetched from afar takes as long as this many multiply-adds of a matrix product. */
 const WORK_PER_ENTRY = 2;
@@ -25,13 +26,13 @@ export class PatternBuilder {
 
   /** Gives the present row an entry in this column. */
   add(column: number): void {
-    if (this.count === this.indices.length) this.indices = doubled(this.indices);
+    this.indices = withRoom(this.indices, this.count + 1);
     this.indices[this.count++] = column;
   }
 
   /** Gives the present row an entry in each column j for which `bits[at − lags[j]]` is 1. */
   addBits(bits: Uint8Array, at: number, lags: Int32Array): void {
-    while (this.count + lags.length >= this.indices.length) this.indices = doubled(this.indices);
+    this.indices = withRoom(this.indices, this.count + lags.length);
     const { indices } = this;
     let { count } = this;
     // Writing every column and keeping some has no branch to mispredict.
@@ -43,7 +44,7 @@ export class PatternBuilder {
   }
 
   endRow(): void {
-    if (++this.rows === this.starts.length) this.starts = doubled(this.starts);
+    this.starts = withRoom(this.starts, ++this.rows + 1);
     this.starts[this.rows] = this.count;
   }
 
@@ -58,45 +59,31 @@ export class PatternBuilder {
   }
 }
 
-function doubled(list: Float64Array): Float64Array<ArrayBuffer> {
-  const longer = new Float64Array(2 * list.length);
-  longer.set(list);
-  return longer;
-}
-
 /** `x` in row-major order, and in the heap if there is a scope and the product reads enough to repay the copy. */
 function placed(x: Tensor, reads: number): Tensor {
   const isWorthMoving = x.address < 0 && isInScope() && 4 * reads >= x.size;
   return isContiguous(x) && !isWorthMoving ? x : copyInto(allocate(x.shape), x);
 }
 
-/** Runs a kernel on `count` independent outputs: in the heap if all operands are there, and else where they are. */
+/** Runs a sparse kernel on `count` independent outputs. */
 function run<Name extends keyof SparseKernels>(
   name: Name,
   count: number,
   reads: number,
   { starts, indices }: Pattern,
   [out, a, b = a, values = a]: [out: Tensor, a: Tensor, b?: Tensor, values?: Tensor],
-  argumentsOf: (first: number, length: number, at: (x: Tensor) => number) => Parameters<SparseKernels[Name]>,
+  argumentsOf: PartArguments<Name>,
 ): void {
-  if ([starts, indices, out, a, b, values].every(({ address }) => address >= 0)) {
-    const inHeap = (x: Tensor): number => x.address + x.offset;
-    split(name, count, WORK_PER_ENTRY * reads, (first, length) => argumentsOf(first, length, inHeap) as never);
-    return;
-  }
-  const arrays = {
-    starts: starts.data,
-    indices: indices.data,
-    values: values.data,
-    out: out.data,
-    a: a.data,
-    b: b.data,
-  };
-  Reflect.apply(
-    plainSparseKernels(arrays)[name],
-    undefined,
-    argumentsOf(0, count, (x) => x.offset),
-  );
+  const plain = (): SparseKernels =>
+    plainSparseKernels({
+      starts: starts.data,
+      indices: indices.data,
+      values: values.data,
+      out: out.data,
+      a: a.data,
+      b: b.data,
+    });
+  splitOrRunInPlace(name, count, WORK_PER_ENTRY * reads, [starts, indices, out, a, b, values], plain, argumentsOf);
 }
 
 /** Overwrites the row-major `out` with S·dense, or with out + S·dense. With no `values`, S holds ones. */

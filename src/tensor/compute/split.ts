@@ -1,5 +1,6 @@
 import type { Kernels } from "../kernels/kernels.js";
 import { engine, type Site } from "../memory/engine.js";
+import type { Tensor } from "../tensor.js";
 
 /** The least work for each thread, in multiply-adds: some 30 µs, against a few µs to hand a job over. */
 const WORK_PER_THREAD = 250_000;
@@ -40,4 +41,31 @@ export function split<Name extends keyof Kernels>(
   const jobs: number[][] = [];
   for (let part = 0; part < parts; part++) jobs.push(argumentsOf(boundary(part), boundary(part + 1) - boundary(part)));
   pool.run(name, jobs);
+}
+
+/** The arguments of a kernel for one part, where `at` gives the index of an operand. */
+export type PartArguments<Name extends keyof Kernels> = (
+  first: number,
+  length: number,
+  at: (operand: Tensor) => number,
+) => Parameters<Kernels[Name]>;
+
+/** As `split` if all the operands are in the heap. Otherwise the kernel of `onOwnArrays` runs on them where they are. */
+export function splitOrRunInPlace<Name extends keyof Kernels>(
+  name: Name,
+  count: number,
+  work: number,
+  operands: readonly Tensor[],
+  onOwnArrays: () => Record<Name, (...parameters: never[]) => unknown>,
+  argumentsOf: PartArguments<Name>,
+): void {
+  if (operands.every(({ address }) => address >= 0)) {
+    split(name, count, work, (first, length) => argumentsOf(first, length, (x) => x.address + x.offset));
+  } else {
+    Reflect.apply(
+      onOwnArrays()[name],
+      undefined,
+      argumentsOf(0, count, (x) => x.offset),
+    );
+  }
 }
